@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# "make help" lists the targets. This file includes every build.mk in the tree,
+# libextmem's first. A build.mk names paths from the top, puts its output under
+# $(O), and appends to:
+#
+#   ALL            what "make" builds
+#   TEST_DEPS      what the tests need built, besides themselves and ALL
+#   HOST_TESTS     executables that print TAP, run on the host
+#   GUEST_TESTS    the same, run as root in each guest, with the module loaded
+#   DEBUG_TESTS    the same, run on the debug kernel by "make test-debug"
+#   VM_TESTS       the same, run on the host, which boot guests of their own
+#   BENCH          phony targets that print one table each
+#   LINT           phony targets for "make lint"
+#   INSTALL, UNINSTALL
+#                  phony targets that honour DESTDIR and the folders below
+#   PACKAGES       Debian packages for its build, tests and lint. Name them
+#                  outside any conditional: they are read when they are missing
+#   DEMO_PACKAGES  those that "make demo" needs
+#
+# Flags for one object or program are target-specific additions to CPPFLAGS,
+# CFLAGS, LDFLAGS and LDLIBS. The functions under "For build.mk" do the rest.
+
+VERSION := 0.1.0
+
+O := build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+
+PKG_CONFIG ?= pkg-config
+WERROR ?= -Werror
+
+# The user's flags come after ours. Undefining them first keeps "make CFLAGS=x"
+# from overriding every addition that a build.mk makes.
+CFLAGS ?= -O2 -g
+$(foreach v,CPPFLAGS CFLAGS LDFLAGS,$(eval USER_$(v) := $$($(v)))$(eval override undefine $(v)))
+CPPFLAGS := -D_GNU_SOURCE -Ilibextmem/include -Ikmod/uapi $(USER_CPPFLAGS)
+CFLAGS := -std=gnu11 -pthread -Wall -Wextra $(WERROR) $(USER_CFLAGS)
+LDFLAGS := -pthread $(USER_LDFLAGS)
+
+SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE_tsan := -fsanitize=thread
+
+$(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS DEBUG_TESTS VM_TESTS BENCH LINT INSTALL \
+	UNINSTALL LEFT_OUT TEST_TIMEOUTS,$(eval $(v) :=))
+DEMO_PACKAGES := gcc make libc6-dev pkgconf libnl-genl-3-dev
+PACKAGES :=
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+# --- For build.mk
+
+# A recipe line is "$(call quiet,TAG)command". It prints "  TAG  target", or
+# with V=1 the command, and makes the target's folder. $(Q) only hides a line.
+ifeq ($(V),1)
+quiet = @mkdir -p $(@D)$(newline)
+else
+Q := @
+quiet = @$(if $(SILENT),,printf '  %-8s%s\n' '$(1)' '$(or $(2),$@)';) mkdir -p $(@D);
+endif
+SILENT := $(findstring s,$(filter-out -%,$(firstword $(MAKEFLAGS))))
+
+define newline
+
+
+endef
+
+# $(call have_pkg,NAMES) is not empty if pkg-config knows them all.
+have_pkg = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo y)
+pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
+pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
+
+# $(call leave_out,the X adapter: it needs libx-dev) adds a line to the report
+# that ends "make". The sentence can hold no comma.
+leave_out = $(eval LEFT_OUT += '$(subst ','\'',$(strip $(1)))')
+
+# $(call program,OUTPUT,SOURCES[,CFLAGS[,LIBS]]) gives the rules for a program,
+# or with -fPIC and -shared for a shared object, and expands to OUTPUT. Files
+# among LIBS become prerequisites.
+#
+#   ALL += $(call program,$(O)/bin/x,x/a.c x/b.c,,$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS))
+program = $(eval $(call program_rules,$(1),$(patsubst %.c,$(O)/%.o,$(2)),$(3),$(4)))$(strip $(1))
+
+define program_rules
+$(2): private CFLAGS += $(subst $$,$$$$,$(3))
+$(1): private LDLIBS += $(subst $$,$$$$,$(4))
+$(1): $(2) $(filter $(O)/%,$(4))
+	$$(call quiet,LD)$$(CC) $$(LDFLAGS) -o $$@ $(2) $$(LDLIBS)
+endef
+
+# $(call c_test,SOURCES[,CFLAGS[,LIBS[,VARIANTS]]]) does the same for a test on
+# kselftest_harness.h, named after its first source. VARIANTS are any of plain
+# (the default), asan and tsan; the last two swap $(LIBEXTMEM_A) for their own.
+#
+#   HOST_TESTS += $(call c_test,selftests/lib/x.c,,$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS),plain asan)
+c_test = $(foreach v,$(or $(4),plain),$(call c_test_in,$(O)$(filter-out /plain,/$(v)),$(1),$(2),$(3),$(v)))
+c_test_in = $(strip \
+	$(eval $(patsubst %.c,$(1)/%.o,$(2)): | $(KSELFTEST_HEADERS)) \
+	$(eval $(call program_rules,$(1)/$(basename $(firstword $(2))),$(patsubst %.c,$(1)/%.o,$(2)),\
+		$(KSELFTEST_CFLAGS) $(3),$(SANITIZE_$(5)) \
+		$(if $(SANITIZE_$(5)),$(patsubst $(LIBEXTMEM_A),$(1)/libextmem.a,$(4)),$(4)))) \
+	$(1)/$(basename $(firstword $(2))))
+
+# $(call test_timeout,TESTS,SECONDS) gives tests longer than the runner's default.
+test_timeout = $(eval TEST_TIMEOUTS += $(addsuffix =$(strip $(2)),$(1)))
+
+# What the tests and checkers take from the kernel's source, at its paths there.
+KTOOLS := $(O)/ktools
+KSELFTEST_HEADERS := $(KTOOLS)/tools/testing/selftests/kselftest_harness.h
+KSELFTEST_CFLAGS := -isystem $(dir $(KSELFTEST_HEADERS)) -Wno-unused-parameter
+
+# A recipe that follows "setup" or "setup-demo" must build by "+$(REMAKE) goals":
+# this make looked for the optional parts before their packages were there.
+REMAKE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# --- Rules
+
+COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/%.o: %.c
+	$(call quiet,CC)$(COMPILE)
+$(O)/asan/%.o: %.c
+	$(call quiet,CC)$(COMPILE) $(SANITIZE_asan)
+$(O)/tsan/%.o: %.c
+	$(call quiet,CC)$(COMPILE) $(SANITIZE_tsan)
+
+-include $(shell find $(O) -name kmod-src -prune -o -name '*.d' -type f ! -name '.*' -print 2>/dev/null)
+
+$(KSELFTEST_HEADERS):
+	$(Q)mkdir -p $(O) && tools=$$(selftests/vm/cache tools) && ln -sfn "$$tools" $(KTOOLS)
+
+# kbuild writes beside its sources, so each kernel gets a folder of links to them.
+# $(call kbuild,NAME,KDIR[,ARGUMENTS]) builds $(O)/kmod-src/NAME/extmem.ko.
+KMOD_SOURCES := $(wildcard Kbuild) $(shell find kmod -name '*.[ch]' ! -name '*.mod.c' 2>/dev/null)
+kbuild = dir=$(abspath $(O))/kmod-src/$(1) && mkdir -p $$dir && find $$dir -xtype l -delete && \
+	for f in $(KMOD_SOURCES); do \
+		[ $$dir/$$f -ef $$f ] || { mkdir -p $$(dirname $$dir/$$f) && ln -sf $(CURDIR)/$$f $$dir/$$f; }; \
+	done && \
+	env -u MAKEFLAGS -u O make $(if $(Q),-s) -j$$(nproc) -C $(2) M=$$dir $(3) modules
+
+ifneq ($(wildcard $(KDIR)/Makefile),)
+ALL += $(O)/extmem.ko
+else
+NO_MODULE := 'the kernel module: there are no kernel headers in $(KDIR) (KDIR= names others)'
+endif
+
+# Always ask kbuild, which alone knows whether KDIR has changed.
+$(O)/extmem.ko: FORCE
+	$(call quiet,KBUILD)$(call kbuild,host,$(abspath $(KDIR)))
+	$(Q)cp -p $(O)/kmod-src/host/extmem.ko $@
+
+ALL += $(O)/env.sh
+$(O)/env.sh: selftests/env.sh.in Makefile
+	$(call quiet,GEN)sed 's|@O@|$(abspath $(O))|' $< >$@
+
+LAST := $(wildcard selftests/build.mk selftests/lint/build.mk)
+FIRST := $(wildcard libextmem/build.mk)
+include $(FIRST) $(filter-out $(FIRST) $(LAST) $(O)/% build/% debian/%,\
+	$(sort $(wildcard */build.mk */*/build.mk */*/*/build.mk */*/*/*/build.mk))) $(LAST)
+
+.PHONY: all install uninstall bench clean help FORCE $(BENCH) $(LINT) $(INSTALL) $(UNINSTALL)
+
+all: $(ALL)
+	@for part in $(NO_MODULE) $(LEFT_OUT); do echo "Left out $$part"; done
+
+install: $(INSTALL)
+	@for part in $(LEFT_OUT); do echo "Left out $$part"; done
+
+uninstall: $(UNINSTALL)
+
+# One at a time, whatever -j says: they measure.
+bench: setup
+	+@$(REMAKE) all
+	+@for table in $(BENCH); do $(MAKE) $$table || exit; done
+
+clean:
+	$(call quiet,CLEAN,$(O))rm -rf $(O)
+
+define HELP
+make             build everything that this machine can, under $(O)/
+make demo        run a Lua program in a small cgroup in a guest, without and with extmem
+make test        run every test, on the host and on Linux 6.1 and 6.12 in a guest
+                   TESTS='lua kmod/proc'  only those whose paths hold one of these
+                   ON='host 6.12'         only there (host, 6.1, 6.12, vm)
+make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
+make bench       print the benchmark tables
+make lint        run every checker; FILES='a.c b.sh' checks only those
+make docs        build the manual, in $(O)/docs
+make install     install under PREFIX ($(PREFIX)) and DESTDIR; also: make uninstall
+make deb         build the Debian packages, in $(O)/deb
+make setup       install the Debian packages that the tests and checkers need
+make clean       remove $(O)/
+
+V=1 shows commands, O=DIR builds elsewhere, KDIR=DIR chooses the module's kernel,
+and WERROR= lets warnings pass. ". $(O)/env.sh" makes a shell use the build.
+endef
+
+help:
+	@$(info $(HELP)):
