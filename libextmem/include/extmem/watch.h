@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/* Watch mode: native bytes that nobody charges. Include <extmem.h>. */
+#ifndef EXTMEM_WATCH_H
+#define EXTMEM_WATCH_H
+
+#define EXTMEM_WATCH_TYPE	"(unreported)"
+#define EXTMEM_WATCH_THREAD	(1U << 0)
+
+struct extmem_watch;
+
+/**
+ * struct extmem_watch_opts - how to estimate unreported bytes
+ * @size: ``sizeof(struct extmem_watch_opts)``.
+ * @ctx: passed to @managed.
+ * @managed: the bytes that the runtime's own heap has from malloc(), which are
+ *	left out. Called on the thread that samples. NULL for none.
+ * @flags: %EXTMEM_WATCH_THREAD samples from a thread that sleeps on the
+ *	process's CPU clock, and so never wakes in an idle program.
+ */
+struct extmem_watch_opts {
+	size_t size;
+	void *ctx;
+	uint64_t (*managed)(void *ctx);
+	uint64_t flags;
+};
+
+/**
+ * extmem_watch_create() - charge a heap with what the allocator holds unreported
+ * @heap: the heap. The estimate appears as its type %EXTMEM_WATCH_TYPE.
+ * @opts: NULL for the defaults.
+ * @watch: receives the watch.
+ *
+ * Bytes that any heap has charged are left out, so they count once.
+ *
+ * Return: 0 or a negative errno.
+ */
+EXTMEM_API int extmem_watch_create(struct extmem_heap *heap, const struct extmem_watch_opts *opts,
+				   struct extmem_watch **watch);
+
+/**
+ * extmem_watch_sample() - refresh the estimate, if that is worth its cost now
+ * @watch: the watch. This is an allocation point, for any thread.
+ *
+ * Return: as extmem_set().
+ */
+EXTMEM_API int extmem_watch_sample(struct extmem_watch *watch);
+
+/**
+ * extmem_watch_collected() - refresh the estimate once finalizers have run
+ * @watch: the watch, or NULL.
+ *
+ * Call it at the end of ``collect``, or before extmem_collected().
+ */
+EXTMEM_API void extmem_watch_collected(struct extmem_watch *watch);
+
+/**
+ * extmem_watch_destroy() - stop watching, before the heap is destroyed
+ * @watch: the watch, or NULL.
+ */
+EXTMEM_API void extmem_watch_destroy(struct extmem_watch *watch);
+
+#endif /* EXTMEM_WATCH_H */
