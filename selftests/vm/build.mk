@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+DEMO_PACKAGES += qemu-system-x86 qemu-system-common busybox-static xz-utils libelf1 kmod
+# Only for these does virtiofsd run in a user namespace.
+DEMO_PACKAGES += $(if $(filter 0,$(shell id -u)),,uidmap)
+DEBUG_PACKAGES := bc bison flex libelf-dev
+
+GUEST_KERNELS := 6.1 6.12
+
+# The guest's kernel image, by its real path. It is rewritten only when it changes.
+.PRECIOUS: $(O)/kmod/%/kernel
+$(O)/kmod/%/kernel: FORCE
+	$(Q)mkdir -p $(@D) && dir=$$(selftests/vm/cache $*) && image=$$(realpath "$$dir/vmlinuz") && \
+		ln -sfn "$$dir/build" $(@D)/kdir && { grep -qsxF "$$image" $@ || echo "$$image" >$@; }
+
+# BTF would need pahole. The copy under kmod-src keeps its debugging information.
+GUEST_KBUILD := CONFIG_DEBUG_INFO_BTF_MODULES=
+$(O)/kmod/%/extmem.ko: Kbuild $(KMOD_SOURCES) $(O)/kmod/%/kernel
+	$(call quiet,KBUILD)$(call kbuild,$*,$$(realpath $(@D)/kdir),$(GUEST_KBUILD))
+	$(Q)strip --strip-debug -o $@ $(O)/kmod-src/$*/extmem.ko
