@@ -1,10 +1,56 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Included after the other areas, whose lists it reads.
 
-.PHONY: setup setup-demo
+PACKAGES += mawk
+HOST_TESTS += selftests/runner/test-runner.sh
+
+DEFAULT_TIMEOUT := 300
+# The debug kernel is about this many times slower than the others.
+DEBUG_SLOWDOWN := 6
+
+ON := host $(GUEST_KERNELS) vm
+ifneq ($(filter-out host $(GUEST_KERNELS) vm,$(ON)),)
+$(error ON takes any of: host $(GUEST_KERNELS) vm)
+endif
+
+selected = $(foreach t,$(1),$(if $(TESTS),$(if $(strip $(foreach p,$(TESTS),$(findstring $(p),$(t)))),$(t)),$(t)))
+timeout_of = $(or $(patsubst $(1)=%,%,$(lastword $(filter $(1)=%,$(TEST_TIMEOUTS)))),$(DEFAULT_TIMEOUT))
+
+# $(call suite,NAME,TESTS[,SLOWDOWN]) gives the runner's arguments.
+suite = @$(1) $(foreach t,$(2),$(t)=$$(($(call timeout_of,$(t)) * $(or $(3),1))))
+
+tests_on = $(strip $(call selected,$(if $(filter host,$(1)),$(HOST_TESTS),\
+	$(if $(filter vm,$(1)),$(VM_TESTS),$(GUEST_TESTS)))))
+
+RUN_TESTS = . $(O)/env.sh && selftests/runner/run $(O)/test-logs
+
+.PHONY: setup setup-demo test test-programs test-debug
 
 setup:
 	$(Q)selftests/setup $(sort $(DEMO_PACKAGES) $(PACKAGES))
 
 setup-demo:
 	$(Q)selftests/setup $(sort $(DEMO_PACKAGES))
+
+# A part that was left out has taken its tests with it, so a full run refuses.
+test-programs: all $(TEST_DEPS) $(foreach s,$(ON),$(call tests_on,$(s))) \
+	$(foreach k,$(filter $(GUEST_KERNELS),$(ON)),$(if $(call tests_on,$(k)),$(O)/kmod/$(k)/extmem.ko))
+	$(if $(TESTS),,$(if $(LEFT_OUT),@echo "Not every part can be tested here; choose some with TESTS="; false))
+
+# The lists are complete only in a make that starts after the set-up. It writes
+# them down, and this one runs them, so that the count is the last line.
+$(O)/test.args: test-programs
+	$(Q)echo $(foreach s,$(ON),$(call suite,$(s),$(call tests_on,$(s)))) >$@
+
+test: setup
+	+$(Q)$(REMAKE) $(O)/test.args
+	$(Q)$(RUN_TESTS) $$(cat $(O)/test.args)
+
+$(O)/test-debug.args: all $(TEST_DEPS) $(call selected,$(DEBUG_TESTS) $(DEBUG_VM_TESTS)) $(O)/kmod/debug/extmem.ko
+	$(Q)echo $(call suite,vm,$(call selected,$(DEBUG_VM_TESTS)),$(DEBUG_SLOWDOWN)) \
+		$(call suite,debug,$(call selected,$(DEBUG_TESTS)),$(DEBUG_SLOWDOWN)) >$@
+
+test-debug: setup
+	$(Q)selftests/setup $(DEBUG_PACKAGES)
+	+$(Q)$(REMAKE) $(O)/test-debug.args
+	$(Q)$(RUN_TESTS) $$(cat $(O)/test-debug.args)
