@@ -137,12 +137,14 @@ $(O)/tsan/%.o: %.c
 $(KSELFTEST_HEADERS):
 	$(Q)mkdir -p $(O) && tools=$$(selftests/vm/cache tools) && ln -sfn "$$tools" $(KTOOLS)
 
+KMOD_SOURCES := Kbuild $(shell find kmod -name '*.[ch]' ! -name '*.mod.c')
+
 # kbuild writes beside its sources, so each kernel gets a folder of links to them.
-# $(call kbuild,NAME,KDIR[,ARGUMENTS]) builds $(O)/kmod-src/NAME/extmem.ko.
-KMOD_SOURCES := $(wildcard Kbuild) $(shell find kmod -name '*.[ch]' ! -name '*.mod.c' 2>/dev/null)
+# $(call kbuild,NAME,KDIR[,ARGUMENTS[,FOLDER]]) builds extmem.ko, or the module in
+# FOLDER, in $(O)/kmod-src/NAME.
 kbuild = dir=$(abspath $(O))/kmod-src/$(1) && mkdir -p $$dir && find $$dir -xtype l -delete && \
-	for f in $(KMOD_SOURCES); do \
-		[ $$dir/$$f -ef $$f ] || { mkdir -p $$(dirname $$dir/$$f) && ln -sf $(CURDIR)/$$f $$dir/$$f; }; \
+	for f in $(if $(4),$(notdir $(wildcard $(4)/*)),$(KMOD_SOURCES)); do \
+		mkdir -p $$(dirname $$dir/$$f) && ln -sf $(abspath $(or $(4),.))/$$f $$dir/$$f; \
 	done && \
 	env -u MAKEFLAGS -u O make $(if $(Q),-s) -j$$(nproc) -C $(2) M=$$dir $(3) modules
 

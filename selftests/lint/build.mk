@@ -41,7 +41,7 @@ $(O)/lint/commands: FORCE
 
 lint-kmod: $(GUEST_KERNELS:%=$(O)/lint/sparse-%.ok)
 
-$(O)/lint/sparse-%.ok: Kbuild $(KMOD_SOURCES) $(O)/kmod/%/kernel
+$(O)/lint/sparse-%.ok: $(KMOD_SOURCES) $(O)/kmod/%/kernel
 	$(call quiet,SPARSE,kmod on $*)$(call kbuild,lint-$*,$$(realpath $(O)/kmod/$*/kdir),\
 		$(GUEST_KBUILD) W=1 C=2 CF=-Wsparse-error KCFLAGS=-Werror) >$@.log 2>&1; \
 	status=$$?; cat $@.log; [ $$status = 0 ] && ! grep -qE '(warning|error):' $@.log && touch $@

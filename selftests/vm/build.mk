@@ -15,6 +15,18 @@ $(O)/kmod/%/kernel: FORCE
 
 # BTF would need pahole. The copy under kmod-src keeps its debugging information.
 GUEST_KBUILD := CONFIG_DEBUG_INFO_BTF_MODULES=
-$(O)/kmod/%/extmem.ko: Kbuild $(KMOD_SOURCES) $(O)/kmod/%/kernel
+$(O)/kmod/%/extmem.ko: $(KMOD_SOURCES) $(O)/kmod/%/kernel
 	$(call quiet,KBUILD)$(call kbuild,$*,$$(realpath $(@D)/kdir),$(GUEST_KBUILD))
 	$(Q)strip --strip-debug -o $@ $(O)/kmod-src/$*/extmem.ko
+
+$(O)/kmod/%/faults.ko: selftests/vm/faults/Kbuild selftests/vm/faults/faults.c $(O)/kmod/%/kernel
+	$(call quiet,KBUILD)$(call kbuild,faults-$*,$$(realpath $(@D)/kdir),$(GUEST_KBUILD),selftests/vm/faults)
+	$(Q)cp $(O)/kmod-src/faults-$*/faults.ko $@
+
+GUEST_TESTS += selftests/vm/test-guest.sh
+DEBUG_TESTS += selftests/vm/test-guest.sh
+VM_TESTS += selftests/vm/test-run.sh
+DEBUG_VM_TESTS := selftests/vm/test-debug.sh
+
+selftests/vm/test-run.sh: | $(O)/kmod/6.1/faults.ko
+selftests/vm/test-debug.sh: | $(O)/kmod/debug/faults.ko
