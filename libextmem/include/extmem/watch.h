@@ -15,7 +15,9 @@ struct extmem_watch;
  * @managed: the bytes that the runtime's own heap has from malloc(), which are
  *	left out. Called on the thread that samples. NULL for none.
  * @flags: %EXTMEM_WATCH_THREAD samples from a thread that sleeps on the
- *	process's CPU clock, and so never wakes in an idle program.
+ *	process's CPU clock, and so never wakes in an idle program. @managed must
+ *	then be safe on any thread. The thread outlasts the watch, so link a shared
+ *	object that holds the library with ``-z nodelete``.
  */
 struct extmem_watch_opts {
 	size_t size;
@@ -28,20 +30,26 @@ struct extmem_watch_opts {
  * extmem_watch_create() - charge a heap with what the allocator holds unreported
  * @heap: the heap. The estimate appears as its type %EXTMEM_WATCH_TYPE.
  * @opts: NULL for the defaults.
- * @watch: receives the watch.
+ * @watchp: receives the watch.
  *
- * Bytes that any heap has charged are left out, so they count once.
+ * Bytes that any heap has charged are left out, so they count once, and so is
+ * what was in use before the first watch. The watches of one process each get an
+ * equal part of the estimate.
  *
- * Return: 0 or a negative errno.
+ * Return: 0, ``-EINVAL``, ``-ENOMEM``, ``-EAGAIN`` if there can be no thread, or
+ * an error of extmem_type().
  */
 EXTMEM_API int extmem_watch_create(struct extmem_heap *heap, const struct extmem_watch_opts *opts,
-				   struct extmem_watch **watch);
+				   struct extmem_watch **watchp);
 
 /**
  * extmem_watch_sample() - refresh the estimate, if that is worth its cost now
  * @watch: the watch. This is an allocation point, for any thread.
  *
- * Return: as extmem_set().
+ * Most calls only read the clock. After fork() the child's first call restarts
+ * the estimate from zero, and the thread if there was one.
+ *
+ * Return: as extmem_set(), or ``-EAGAIN`` if the thread could not restart.
  */
 EXTMEM_API int extmem_watch_sample(struct extmem_watch *watch);
 
