@@ -10,6 +10,7 @@
 #   GUEST_TESTS    the same, run as root in each guest, with the module loaded
 #   DEBUG_TESTS    the same, run on the debug kernel by "make test-debug"
 #   VM_TESTS       the same, run on the host, which boot guests of their own
+#   PACKAGE_TESTS  the same, run on the host by "make test-packages"
 #   BENCH          phony targets that print one table each
 #   LINT           phony targets for "make lint"
 #   INSTALL, UNINSTALL
@@ -26,7 +27,9 @@ VERSION := 0.1.0
 O := build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
+# PREFIX goes into extmem.pc, so it has to be absolute. Some shells leave a ~ in it.
 PREFIX ?= /usr/local
+override PREFIX := $(if $(filter-out /% ~/%,$(firstword $(PREFIX))),$(CURDIR)/)$(PREFIX:~/%=$(HOME)/%)
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
@@ -47,8 +50,8 @@ LDFLAGS := -pthread $(USER_LDFLAGS)
 SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_tsan := -fsanitize=thread
 
-$(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS DEBUG_TESTS VM_TESTS BENCH LINT INSTALL \
-	UNINSTALL LEFT_OUT TEST_TIMEOUTS,$(eval $(v) :=))
+$(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS DEBUG_TESTS VM_TESTS PACKAGE_TESTS BENCH \
+	LINT INSTALL UNINSTALL LEFT_OUT TEST_TIMEOUTS,$(eval $(v) :=))
 DEMO_PACKAGES := gcc make libc6-dev pkgconf libnl-genl-3-dev
 PACKAGES :=
 
@@ -165,7 +168,7 @@ $(O)/env.sh: selftests/env.sh.in Makefile
 
 LAST := $(wildcard selftests/build.mk selftests/lint/build.mk)
 FIRST := $(wildcard libextmem/build.mk)
-include $(FIRST) $(filter-out $(FIRST) $(LAST) $(O)/% build/% debian/%,\
+include $(FIRST) $(filter-out $(FIRST) $(LAST) $(O)/% build/% debian/%/build.mk,\
 	$(sort $(wildcard */build.mk */*/build.mk */*/*/build.mk */*/*/*/build.mk))) $(LAST)
 
 .PHONY: all install uninstall bench clean help FORCE $(BENCH) $(LINT) $(INSTALL) $(UNINSTALL)
@@ -173,10 +176,16 @@ include $(FIRST) $(filter-out $(FIRST) $(LAST) $(O)/% build/% debian/%,\
 all: $(ALL)
 	@for part in $(NO_MODULE) $(LEFT_OUT); do echo "Left out $$part"; done
 
+# The loader finds a library in its own folders, such as /usr/local/lib, only through its cache.
+LDCONFIG = [ -n "$(DESTDIR)" ] || [ ! -w /etc/ld.so.cache ] || \
+	! /sbin/ldconfig -vNX 2>/dev/null | cut -d: -f1 | grep -qxF "$(LIBDIR)" || /sbin/ldconfig
+
 install: $(INSTALL)
+	$(Q)$(LDCONFIG)
 	@for part in $(LEFT_OUT); do echo "Left out $$part"; done
 
 uninstall: $(UNINSTALL)
+	$(Q)$(LDCONFIG)
 
 # One at a time, whatever -j says: they measure.
 bench: setup
@@ -193,11 +202,16 @@ make test        run every test, on the host and on Linux 6.1 and 6.12 in a gues
                    TESTS='lua kmod/proc'  only those whose paths hold one of these
                    ON='host 6.12'         only there (host, 6.1, 6.12, vm)
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
+make test-packages
+                 build the Debian packages and try them in a guest; compile for arm64
 make bench       print the benchmark tables
 make lint        run every checker; FILES='a.c b.sh' checks only those
 make docs        build the manual, in $(O)/docs
 make install     install under PREFIX ($(PREFIX)) and DESTDIR; also: make uninstall
+make install-dkms
+                 put the module's source in /usr/src for DKMS; also: make uninstall-dkms
 make deb         build the Debian packages, in $(O)/deb
+make abi-record  accept a change to the exported symbols, the page or the netlink family
 make setup       install the Debian packages that the tests and checkers need
 make clean       remove $(O)/
 

@@ -24,7 +24,7 @@ tests_on = $(strip $(call selected,$(if $(filter host,$(1)),$(HOST_TESTS),\
 
 RUN_TESTS = . $(O)/env.sh && selftests/runner/run $(O)/test-logs
 
-.PHONY: setup setup-demo test test-programs test-debug
+.PHONY: setup setup-demo test test-programs test-debug test-packages
 
 setup:
 	$(Q)selftests/setup $(sort $(DEMO_PACKAGES) $(PACKAGES))
@@ -54,3 +54,11 @@ test-debug: setup
 	$(Q)selftests/setup $(DEBUG_PACKAGES)
 	+$(Q)$(REMAKE) $(O)/test-debug.args
 	$(Q)$(RUN_TESTS) $$(cat $(O)/test-debug.args)
+
+$(O)/test-packages.args: all $(TEST_DEPS) $(call selected,$(PACKAGE_TESTS))
+	$(Q)echo $(call suite,vm,$(call selected,$(PACKAGE_TESTS))) >$@
+
+test-packages: setup
+	$(Q)selftests/setup $(PACKAGE_TEST_PACKAGES)
+	+$(Q)$(REMAKE) $(O)/test-packages.args
+	$(Q)$(RUN_TESTS) $$(cat $(O)/test-packages.args)
