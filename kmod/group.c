@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The cgroups and users that have heaps, kept as the upper part of the sharing tree. */
+#include <linux/hashtable.h>
+#include <linux/memcontrol.h>
+#include <linux/slab.h>
+
+#include "group.h"
+#include "heap.h"
+
+/* Deeper cgroups count as their ancestor at this level, which bounds what one heap can cost. */
+#define MAX_DEPTH	32
+
+DEFINE_XARRAY_ALLOC(extmem_groups);
+struct extmem_group extmem_host;
+
+static DEFINE_HASHTABLE(by_key, 10);
+static u32 next_id;
+
+static unsigned long key_of(const struct mem_cgroup *memcg, kuid_t uid)
+{
+	return (unsigned long)memcg + __kuid_val(uid);
+}
+
+static struct extmem_group *find_group(const struct mem_cgroup *memcg, kuid_t uid)
+{
+	struct extmem_group *group;
+
+	hash_for_each_possible(by_key, group, hash, key_of(memcg, uid))
+		if (group->memcg == memcg && uid_eq(group->uid, uid))
+			return group;
+	return NULL;
+}
+
+void extmem_group_measure(struct extmem_group *group)
+{
+	if (uid_valid(group->uid))
+		return;
+	extmem_room_measure(group->memcg, &group->room);
+	group->node.room = group->room.room;
+}
+
+/* The domain with the least room, from @group up. */
+struct extmem_group *extmem_group_tightest(struct extmem_group *group)
+{
+	struct extmem_group *tightest = group;
+
+	for (; group; group = extmem_group_above(&group->node))
+		if (group->node.room < tightest->node.room)
+			tightest = group;
+	return tightest;
+}
+
+static struct extmem_group *create_group(struct extmem_group *parent, struct mem_cgroup *memcg,
+					 kuid_t uid)
+{
+	struct extmem_group *group = kzalloc(sizeof(*group), GFP_KERNEL);
+
+	if (!group)
+		return NULL;
+	if (xa_alloc_cyclic(&extmem_groups, &group->id, group, XA_LIMIT(1, INT_MAX), &next_id,
+			    GFP_KERNEL) < 0) {
+		kfree(group);
+		return NULL;
+	}
+	if (memcg)
+		css_get(&memcg->css);
+	group->memcg = memcg;
+	group->uid = uid;
+	hash_add(by_key, &group->hash, key_of(memcg, uid));
+	extmem_node_init(&group->node);
+	extmem_node_link(&group->node, &parent->node);
+	extmem_group_measure(group);
+	return group;
+}
+
+static void prune(struct extmem_group *group)
+{
+	while (group != &extmem_host && list_empty(&group->node.children)) {
+		struct extmem_group *parent = extmem_group_above(&group->node);
+
+		list_del(&group->node.sibling);
+		hash_del(&group->hash);
+		xa_erase(&extmem_groups, group->id);
+		mem_cgroup_put(group->memcg);
+		kfree(group);
+		group = parent;
+	}
+}
+
+/* Finds or makes a child of @parent. On failure an empty @parent is removed. */
+static struct extmem_group *descend(struct extmem_group *parent, struct mem_cgroup *memcg,
+				    kuid_t uid)
+{
+	struct extmem_group *group = find_group(memcg, uid) ?: create_group(parent, memcg, uid);
+
+	if (!group)
+		prune(parent);
+	return group;
+}
+
+/* The ancestor of @memcg, or itself, at @level; the root is at 0. */
+static struct mem_cgroup *ancestor(struct mem_cgroup *memcg, int level)
+{
+	while (memcg->css.cgroup->level > level)
+		memcg = parent_mem_cgroup(memcg);
+	return memcg;
+}
+
+static struct extmem_group *get_user_group(struct mem_cgroup *memcg, kuid_t uid)
+{
+	struct extmem_group *group = &extmem_host;
+	int level;
+
+	for (level = 1; group && memcg && level <= memcg->css.cgroup->level; level++)
+		group = descend(group, ancestor(memcg, level), INVALID_UID);
+	return group ? descend(group, memcg, uid) : NULL;
+}
+
+/* Puts a process under its user in its cgroup. On failure it stays where it was. */
+int extmem_group_join(struct extmem_node *node, struct mem_cgroup *memcg, kuid_t uid)
+{
+	struct extmem_group *old = extmem_group_above(node), *group;
+
+	lockdep_assert_held(&extmem_lock);
+
+	/* The host stands for the root cgroup, which has no limit of its own. */
+	memcg = memcg && parent_mem_cgroup(memcg) ? ancestor(memcg, MAX_DEPTH) : NULL;
+	if (old && old->memcg == memcg)
+		return 0;
+	group = get_user_group(memcg, uid);
+	if (!group)
+		return -ENOMEM;
+	extmem_node_link(node, &group->node);
+	if (old)
+		prune(old);
+	return 0;
+}
+
+void extmem_group_leave(struct extmem_node *node)
+{
+	lockdep_assert_held(&extmem_lock);
+
+	list_del(&node->sibling);
+	prune(extmem_group_above(node));
+}
+
+int extmem_group_init(void)
+{
+	extmem_node_init(&extmem_host.node);
+	extmem_host.uid = INVALID_UID;
+	return xa_err(xa_store(&extmem_groups, 0, &extmem_host, GFP_KERNEL));
+}
+
+void extmem_group_exit(void)
+{
+	xa_destroy(&extmem_groups);
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Registrations. One lasts until its socket is closed or its address space is gone. */
+#include <linux/hashtable.h>
+#include <linux/netlink.h>
+#include <linux/notifier.h>
+#include <linux/slab.h>
+#include <net/sock.h>
+
+#include "ended.h"
+#include "heap.h"
+#include "page.h"
+#include "sampler.h"
+
+DEFINE_MUTEX(extmem_lock);
+DEFINE_XARRAY(extmem_heaps);
+
+static DEFINE_HASHTABLE(by_port, 12);
+static unsigned long last_id;
+
+/* A port can be bound again before we hear of its release, so the socket decides. */
+struct extmem_heap *extmem_heap_find(const struct sock *sk, u32 portid)
+{
+	struct extmem_heap *heap;
+
+	lockdep_assert_held(&extmem_lock);
+
+	hash_for_each_possible(by_port, heap, hash, portid)
+		if (heap->sk == sk)
+			return heap;
+	return NULL;
+}
+
+bool extmem_heap_alive(const struct extmem_heap *heap)
+{
+	return !sock_flag(heap->sk, SOCK_DEAD) && extmem_process_alive(heap->process);
+}
+
+static int add_heap(struct extmem_heap *heap, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	if (extmem_heap_find(heap->sk, heap->portid)) {
+		NL_SET_ERR_MSG_MOD(extack, "this socket has a heap already");
+		return -EEXIST;
+	}
+	heap->process = extmem_process_get(extack);
+	if (IS_ERR(heap->process))
+		return PTR_ERR(heap->process);
+	heap->id = ++last_id;
+	err = xa_insert(&extmem_heaps, heap->id, heap, GFP_KERNEL);
+	if (err) {
+		extmem_process_put(heap->process);
+		return err;
+	}
+
+	sock_hold(heap->sk);
+	atomic64_inc(&heap->process->mm->pinned_vm);
+	hash_add(by_port, &heap->hash, heap->portid);
+	extmem_node_link(&heap->node, &heap->process->node);
+	return 0;
+}
+
+/* A page may come from an earlier load of the module, with counts that it has answered. */
+static void adopt_page(struct extmem_heap *heap)
+{
+	int ask;
+
+	for (ask = 0; ask < __EXTMEM_ASK_COUNT; ask++)
+		heap->asked[ask] = READ_ONCE(heap->page->asked[ask]);
+	WRITE_ONCE(heap->page->id, heap->id);
+}
+
+/* Returns the new heap's id. */
+long extmem_heap_register(struct sock *sk, u32 portid, u64 address, struct netlink_ext_ack *extack)
+{
+	struct extmem_page *page = extmem_page_pin(address, extack);
+	struct extmem_heap *heap;
+	long ret = -ENOMEM;
+
+	if (IS_ERR(page))
+		return PTR_ERR(page);
+	heap = kzalloc(sizeof(*heap), GFP_KERNEL_ACCOUNT);
+	if (!heap)
+		goto err_unpin;
+	extmem_node_init(&heap->node);
+	heap->sk = sk;
+	heap->portid = portid;
+	heap->page = page;
+
+	mutex_lock(&extmem_lock);
+	ret = add_heap(heap, extack);
+	if (!ret) {
+		ret = heap->id;
+		adopt_page(heap);
+		extmem_sampler_welcome(heap);
+	}
+	mutex_unlock(&extmem_lock);
+	if (ret > 0)
+		return ret;
+
+	kfree(heap);
+err_unpin:
+	extmem_page_unpin(page);
+	return ret;
+}
+
+/* A process that lives on finds its ceiling gone, and carries on alone. */
+void extmem_heap_remove(struct extmem_heap *heap)
+{
+	lockdep_assert_held(&extmem_lock);
+
+	extmem_ended_add(heap);
+	WRITE_ONCE(heap->page->ceiling, 0);
+	extmem_page_poke(heap->page);
+	extmem_page_unpin(heap->page);
+
+	xa_erase(&extmem_heaps, heap->id);
+	hash_del(&heap->hash);
+	list_del(&heap->node.sibling);
+	atomic64_dec(&heap->process->mm->pinned_vm);
+	extmem_process_put(heap->process);
+	sock_put(heap->sk);
+	kfree(heap);
+}
+
+static int socket_released(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct netlink_notify *notify = data;
+	struct extmem_heap *heap;
+	struct hlist_node *next;
+
+	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC)
+		return NOTIFY_DONE;
+
+	mutex_lock(&extmem_lock);
+	hash_for_each_possible_safe(by_port, heap, next, hash, notify->portid)
+		if (sock_flag(heap->sk, SOCK_DEAD))
+			extmem_heap_remove(heap);
+	mutex_unlock(&extmem_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block release_notifier = { .notifier_call = socket_released };
+
+int extmem_heap_init(void)
+{
+	return netlink_register_notifier(&release_notifier);
+}
+
+void extmem_heap_exit(void)
+{
+	struct extmem_heap *heap;
+	unsigned long id;
+
+	netlink_unregister_notifier(&release_notifier);
+	mutex_lock(&extmem_lock);
+	xa_for_each(&extmem_heaps, id, heap) {
+		extmem_heap_remove(heap);
+		cond_resched();
+	}
+	mutex_unlock(&extmem_lock);
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _EXTMEM_HEAP_H
+#define _EXTMEM_HEAP_H
+
+#include <linux/extmem.h>
+#include <linux/mutex.h>
+#include <linux/time64.h>
+
+#include "process.h"
+
+struct sock;
+
+struct extmem_heap {
+	struct extmem_node node;
+	struct hlist_node hash;
+	struct extmem_process *process;
+	struct sock *sk;
+	struct extmem_page *page;
+	u32 portid;
+	unsigned long id;
+
+	/* Our own copies of what we write to the page. */
+	u64 ceiling;
+	u32 asked[__EXTMEM_ASK_COUNT];
+
+	/* The sampler's. Times are in nanoseconds. */
+	struct extmem_report report;
+	u64 changed_at;
+	u64 deadline;		/* of the unanswered request, or 0 */
+	u64 answered_at;	/* of the last request, or 0 once the heap has moved on */
+	u64 answered_total;
+	bool stalled;
+};
+
+/*
+ * One lock covers every heap, process and group. Nothing that userspace can
+ * prolong is done under it: no access to user memory, no allocation that is
+ * charged to a cgroup.
+ */
+extern struct mutex extmem_lock;
+extern struct xarray extmem_heaps;
+
+#define extmem_process_for_each_heap(heap, process) \
+	list_for_each_entry(heap, &(process)->node.children, node.sibling)
+
+/* Groups and processes go with their last child, so any other leaf is an empty host. */
+static inline struct extmem_heap *extmem_heap_of(struct extmem_node *node)
+{
+	if (!node->parent || !list_empty(&node->children))
+		return NULL;
+	return container_of(node, struct extmem_heap, node);
+}
+
+static inline u32 extmem_heap_asked(const struct extmem_heap *heap)
+{
+	return heap->asked[EXTMEM_ASK_MODERATE] + heap->asked[EXTMEM_ASK_CRITICAL] +
+	       heap->asked[EXTMEM_ASK_OPERATOR];
+}
+
+static inline bool extmem_heap_idle(const struct extmem_heap *heap, u64 now)
+{
+	return now - heap->changed_at >= NSEC_PER_SEC / 2;
+}
+
+static inline bool extmem_heap_observes(const struct extmem_heap *heap)
+{
+	return READ_ONCE(heap->page->flags) & EXTMEM_HEAP_F_OBSERVE;
+}
+
+long extmem_heap_register(struct sock *sk, u32 portid, u64 address, struct netlink_ext_ack *extack);
+struct extmem_heap *extmem_heap_find(const struct sock *sk, u32 portid);
+bool extmem_heap_alive(const struct extmem_heap *heap);
+void extmem_heap_remove(struct extmem_heap *heap);
+
+int extmem_heap_init(void);
+void extmem_heap_exit(void);
+
+#endif /* _EXTMEM_HEAP_H */

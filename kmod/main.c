@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+
+#include "compat.h"
+#include "ended.h"
+#include "heap.h"
+#include "netlink.h"
+#include "proc.h"
+#include "sampler.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+static int __init extmem_init(void)
+{
+	int err;
+
+	err = extmem_group_init();
+	if (err)
+		return err;
+	err = extmem_heap_init();
+	if (err)
+		goto err_group;
+	err = extmem_sampler_init();
+	if (err)
+		goto err_heap;
+	err = extmem_proc_init();
+	if (err)
+		goto err_sampler;
+	err = genl_register_family(&extmem_family);
+	if (err)
+		goto err_proc;
+	return 0;
+
+err_proc:
+	extmem_proc_exit();
+err_sampler:
+	extmem_sampler_exit();
+err_heap:
+	extmem_heap_exit();
+err_group:
+	extmem_group_exit();
+	return err;
+}
+
+static void __exit extmem_exit(void)
+{
+	genl_unregister_family(&extmem_family);
+	extmem_proc_exit();
+	extmem_sampler_exit();
+	extmem_heap_exit();
+	extmem_ended_exit();
+	extmem_group_exit();
+}
+
+module_init(extmem_init);
+module_exit(extmem_exit);
+
+MODULE_DESCRIPTION("Accounting and sharing of native memory held by garbage-collected heaps");
+MODULE_LICENSE("GPL");

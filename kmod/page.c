@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The page that a heap shares with us. Its process can change any byte at any time. */
+#include <linux/mm.h>
+#include <linux/netlink.h>
+
+#include "page.h"
+#include "policy.h"
+
+static_assert(sizeof(struct extmem_page) == EXTMEM_PAGE_BYTES);
+
+static int check_page(struct page *pinned, const struct extmem_page *page,
+		      struct netlink_ext_ack *extack)
+{
+	struct folio *folio = page_folio(pinned);
+
+	/* A pin on a file's page defeats writeback; one on a huge page holds all of it. */
+	if (folio_test_large(folio) || !folio_test_swapbacked(folio)) {
+		NL_SET_ERR_MSG_MOD(extack, "the page must be a small anonymous or memfd page");
+		return -EINVAL;
+	}
+	if (READ_ONCE(page->magic) != EXTMEM_PAGE_MAGIC) {
+		NL_SET_ERR_MSG_MOD(extack, "the page does not begin with the magic number");
+		return -EINVAL;
+	}
+	if (READ_ONCE(page->version) != EXTMEM_PAGE_VERSION) {
+		NL_SET_ERR_MSG_MOD(extack, "this module does not know the page's version");
+		return -EPROTONOSUPPORT;
+	}
+	return 0;
+}
+
+struct extmem_page *extmem_page_pin(u64 address, struct netlink_ext_ack *extack)
+{
+	struct extmem_page *page;
+	struct page *pinned;
+	int err;
+
+	if (!IS_ALIGNED(address, EXTMEM_PAGE_BYTES)) {
+		NL_SET_ERR_MSG_MOD(extack, "the address is not a multiple of 4096");
+		return ERR_PTR(-EINVAL);
+	}
+	/*
+	 * The caller holds a lock that all of generic netlink shares, and userfaultfd
+	 * or FUSE could make a fault last for ever.
+	 */
+	if (pin_user_pages_fast(address & PAGE_MASK, 1, FOLL_WRITE | FOLL_LONGTERM | FOLL_NOFAULT,
+				&pinned) != 1) {
+		NL_SET_ERR_MSG_MOD(extack, "no writable, resident page can be pinned there");
+		return ERR_PTR(-EFAULT);
+	}
+	page = page_address(pinned) + offset_in_page(address);
+	err = check_page(pinned, page, extack);
+	if (err) {
+		unpin_user_page(pinned);
+		return ERR_PTR(err);
+	}
+	return page;
+}
+
+void extmem_page_unpin(struct extmem_page *page)
+{
+	struct page *pinned = virt_to_page(page);
+
+	unpin_user_pages_dirty_lock(&pinned, 1, true);
+}
+
+unsigned int extmem_page_nr_types(const struct extmem_page *page)
+{
+	/* Pairs with the process's release store, which follows the slot's name and flags. */
+	u32 nr_types = smp_load_acquire(&page->nr_types);
+
+	return min_t(u32, nr_types, EXTMEM_PAGE_TYPES);
+}
+
+u64 extmem_page_figure(const __s64 *own, const __s64 *remote)
+{
+	s64 sum = (u64)READ_ONCE(*own) + (u64)READ_ONCE(*remote);
+
+	return clamp_t(s64, sum, 0, EXTMEM_UNLIMITED);
+}
+
+u64 extmem_page_total(const struct extmem_page *page)
+{
+	unsigned int i, nr_types = extmem_page_nr_types(page);
+	u64 total = 0;
+
+	for (i = 0; i < nr_types; i++) {
+		const struct extmem_page_type *type = &page->types[i];
+
+		if (READ_ONCE(type->flags) & EXTMEM_TYPE_F_UNCOUNTED)
+			continue;
+		total += extmem_page_figure(&type->bytes, &type->remote_bytes);
+		total = min(total, EXTMEM_UNLIMITED);
+	}
+	return total;
+}
+
+static u64 read_size(const __u64 *field)
+{
+	u64 size = READ_ONCE(*field);
+
+	return min(size, EXTMEM_UNLIMITED);
+}
+
+void extmem_page_report(const struct extmem_page *page, struct extmem_report *report)
+{
+	report->total = extmem_page_total(page);
+	report->floor = read_size(&page->floor);
+	report->headroom = read_size(&page->headroom);
+	report->high_water = read_size(&page->high_water);
+}
+
+void extmem_page_name(char *name, const char *shared)
+{
+	memcpy(name, shared, EXTMEM_NAME_LEN - 1);
+	name[EXTMEM_NAME_LEN - 1] = '\0';
+}
+
+/* Makes the heap's next charge read our fields. */
+void extmem_page_poke(struct extmem_page *page)
+{
+	/* Pairs with the full barrier that follows the process's own store to the trigger. */
+	smp_store_release(&page->trigger, EXTMEM_TRIGGER_NOW);
+}
+
+void extmem_page_ask(struct extmem_page *page, enum extmem_ask ask, u32 count)
+{
+	WRITE_ONCE(page->asked[ask], count);
+	extmem_page_poke(page);
+	/* Pairs with the same barrier, which also follows the process's store to pending. */
+	smp_store_release(&page->pending, 1);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Copies figures out of pages and processes. */
+#include <linux/cred.h>
+#include <linux/oom.h>
+#include <linux/pid.h>
+
+#include "heap.h"
+#include "page.h"
+#include "row.h"
+
+static_assert(offsetof(struct extmem_page_stats, candidate_overflows) ==
+	      (EXTMEM_A_CANDIDATE_OVERFLOWS - EXTMEM_A_PEAK_BYTES) * sizeof(u64));
+
+void extmem_row_clear(struct extmem_row *row)
+{
+	memset(row, 0, offsetof(struct extmem_row, types));
+	row->cgroup[0] = '\0';
+}
+
+/* Sums stop at S64_MAX, so that one false page cannot wrap a total round to a small one. */
+void extmem_figure_add(u64 *figure, int attr, u64 value)
+{
+	value = min_t(u64, value, S64_MAX);
+	if (attr == EXTMEM_A_MAX_PAUSE_NS || attr == EXTMEM_A_MAX_POLL_WAIT_BYTES)
+		figure[attr] = max(figure[attr], value);
+	else
+		figure[attr] = min_t(u64, figure[attr] + value, S64_MAX);
+}
+
+void extmem_row_set_process(struct extmem_row *row, const struct extmem_process *process,
+			    struct pid_namespace *ns)
+{
+	const struct extmem_group *domain = extmem_process_domain(process);
+	struct task_struct *task;
+
+	extmem_row_clear(row);
+	row->figure[EXTMEM_A_PID] = pid_nr_ns(process->pid, ns);
+	row->figure[EXTMEM_A_RSS] = extmem_process_alive(process) ? extmem_process_rss(process) :
+								    process->rss;
+	row->figure[EXTMEM_A_LIMIT] = domain->room.limit;
+	row->figure[EXTMEM_A_ROOM] = domain->room.room;
+	row->uid = INVALID_UID;
+
+	rcu_read_lock();
+	task = pid_task(process->pid, PIDTYPE_TGID);
+	if (task) {
+		row->uid = task_uid(task);
+		row->oom_killed = tsk_is_oom_victim(task);
+		get_task_comm(row->comm, task);
+	}
+	rcu_read_unlock();
+}
+
+/* Returns the heap's bytes. */
+static u64 add_types(struct extmem_row *row, const struct extmem_page *page)
+{
+	u64 total = 0;
+	unsigned int i;
+
+	row->nr_types = extmem_page_nr_types(page);
+	for (i = 0; i < row->nr_types; i++) {
+		const struct extmem_page_type *shared = &page->types[i];
+		struct extmem_row_type *type = &row->types[i];
+
+		extmem_page_name(type->name, shared->name);
+		type->flags = READ_ONCE(shared->flags) & EXTMEM_TYPE_F_UNCOUNTED;
+		type->bytes = extmem_page_figure(&shared->bytes, &shared->remote_bytes);
+		type->objects = extmem_page_figure(&shared->objects, &shared->remote_objects);
+		if (type->flags) {
+			extmem_figure_add(row->figure, EXTMEM_A_UNCOUNTED_BYTES, type->bytes);
+		} else {
+			extmem_figure_add(row->figure, EXTMEM_A_OBJECTS, type->objects);
+			total = min(total + type->bytes, EXTMEM_UNLIMITED);
+		}
+	}
+	return total;
+}
+
+void extmem_row_add_heap(struct extmem_row *row, const struct extmem_heap *heap)
+{
+	const struct extmem_page *page = heap->page;
+	const __u64 *stats = (const __u64 *)&page->stats;
+	u64 bytes = add_types(row, page), *figure = row->figure;
+	int attr;
+
+	figure[EXTMEM_A_HEAPS]++;
+	figure[EXTMEM_A_FLAGS] |= READ_ONCE(page->flags) &
+				  (EXTMEM_HEAP_F_STALLED | EXTMEM_HEAP_F_OBSERVE);
+	if (heap->stalled)
+		figure[EXTMEM_A_FLAGS] |= EXTMEM_HEAP_F_STALLED;
+	extmem_figure_add(figure, EXTMEM_A_BYTES, bytes);
+	extmem_figure_add(figure, EXTMEM_A_CEILING, heap->ceiling);
+	for (attr = EXTMEM_A_PEAK_BYTES; attr <= EXTMEM_A_MAX; attr++) {
+		u64 value = READ_ONCE(stats[attr - EXTMEM_A_PEAK_BYTES]);
+
+		if (attr == EXTMEM_A_PEAK_BYTES)
+			value = max(value, bytes);
+		extmem_figure_add(figure, attr, value);
+	}
+}
+
+void extmem_row_set_heap(struct extmem_row *row, const struct extmem_heap *heap,
+			 struct pid_namespace *ns)
+{
+	u64 floor = READ_ONCE(heap->page->floor);
+
+	extmem_row_set_process(row, heap->process, ns);
+	extmem_row_add_heap(row, heap);
+	extmem_page_name(row->name, heap->page->name);
+	extmem_figure_add(row->figure, EXTMEM_A_HEADROOM, READ_ONCE(heap->page->headroom));
+	row->figure[EXTMEM_A_FLOOR] = min(floor, row->figure[EXTMEM_A_BYTES]);
+	row->figure[EXTMEM_A_ID] = heap->id;
+	row->figure[EXTMEM_A_ASKED] = extmem_heap_asked(heap);
+	row->figure[EXTMEM_A_SERVED] = READ_ONCE(heap->page->served);
+}

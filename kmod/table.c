@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/memcontrol.h>
+#include <linux/pid_namespace.h>
+
+#include "ended.h"
+#include "heap.h"
+#include "page.h"
+#include "table.h"
+
+#define STATS_COLUMNS \
+	EXTMEM_A_PEAK_BYTES, EXTMEM_A_REQUESTS, EXTMEM_A_COLLECTIONS, EXTMEM_A_FULL_COLLECTIONS, \
+	EXTMEM_A_FUTILE_COLLECTIONS, EXTMEM_A_FREED_BYTES, EXTMEM_A_COLLECT_NS, \
+	EXTMEM_A_MAX_PAUSE_NS, EXTMEM_A_SLICES, EXTMEM_A_TRIMS, EXTMEM_A_ERRORS, \
+	EXTMEM_A_VIOLATIONS, EXTMEM_A_ZONE_BYTES, EXTMEM_A_VALVE_FIRINGS, \
+	EXTMEM_A_VALVE_IN_CYCLE, EXTMEM_A_MAX_POLL_WAIT_BYTES, EXTMEM_A_CANDIDATES, \
+	EXTMEM_A_CANDIDATE_OVERFLOWS
+
+static const u8 heap_columns[] = {
+	EXTMEM_A_ID, EXTMEM_A_PID, EXTMEM_A_UID, EXTMEM_A_COMM, EXTMEM_A_NAME, EXTMEM_A_BYTES,
+	EXTMEM_A_OBJECTS, EXTMEM_A_UNCOUNTED_BYTES, EXTMEM_A_RSS, EXTMEM_A_FLOOR, EXTMEM_A_HEADROOM,
+	EXTMEM_A_CEILING, EXTMEM_A_LIMIT, EXTMEM_A_ROOM, EXTMEM_A_FLAGS, EXTMEM_A_ASKED,
+	EXTMEM_A_SERVED, STATS_COLUMNS, EXTMEM_A_CGROUP, 0
+};
+
+static const u8 process_columns[] = {
+	EXTMEM_A_PID, EXTMEM_A_UID, EXTMEM_A_COMM, EXTMEM_A_HEAPS, EXTMEM_A_BYTES, EXTMEM_A_OBJECTS,
+	EXTMEM_A_UNCOUNTED_BYTES, EXTMEM_A_RSS, EXTMEM_A_CEILING, EXTMEM_A_LIMIT, EXTMEM_A_ROOM,
+	EXTMEM_A_FLAGS, STATS_COLUMNS, EXTMEM_A_CGROUP, 0
+};
+
+static const u8 domain_columns[] = {
+	EXTMEM_A_ID, EXTMEM_A_LIMIT, EXTMEM_A_USAGE, EXTMEM_A_CACHE, EXTMEM_A_ROOM,
+	EXTMEM_A_GRANTED, EXTMEM_A_HEAPS, EXTMEM_A_BYTES, EXTMEM_A_CGROUP, 0
+};
+
+/* Returns the group whose cgroup the row belongs to, or NULL if the entry is not to be shown. */
+typedef struct extmem_group *fill_fn(struct extmem_reader *reader, void *entry);
+
+static struct extmem_group *fill_heap(struct extmem_reader *reader, void *entry)
+{
+	struct extmem_heap *heap = entry;
+
+	if (!extmem_heap_alive(heap) || !extmem_reader_sees(reader, heap->process))
+		return NULL;
+	extmem_row_set_heap(&reader->row, heap, reader->pid_ns);
+	return extmem_group_above(&heap->process->node);
+}
+
+static struct extmem_group *fill_process(struct extmem_reader *reader, void *entry)
+{
+	struct extmem_process *process = entry;
+	struct extmem_heap *heap;
+
+	if (!extmem_reader_sees(reader, process))
+		return NULL;
+	extmem_row_set_process(&reader->row, process, reader->pid_ns);
+	extmem_process_for_each_heap(heap, process)
+		if (extmem_heap_alive(heap))
+			extmem_row_add_heap(&reader->row, heap);
+	return reader->row.figure[EXTMEM_A_HEAPS] ? extmem_group_above(&process->node) : NULL;
+}
+
+static void add_visible_heaps(struct extmem_reader *reader, struct extmem_group *domain)
+{
+	u64 *figure = reader->row.figure;
+	struct extmem_node *node;
+
+	for (node = &domain->node; node; node = extmem_node_next(node, &domain->node)) {
+		struct extmem_heap *heap = extmem_heap_of(node);
+
+		if (!heap || !extmem_heap_alive(heap) || !extmem_reader_sees(reader, heap->process))
+			continue;
+		figure[EXTMEM_A_HEAPS]++;
+		extmem_figure_add(figure, EXTMEM_A_BYTES, extmem_page_total(heap->page));
+		extmem_figure_add(figure, EXTMEM_A_GRANTED, heap->node.grant);
+	}
+}
+
+/* Everyone sees the host, and another domain only along with one of its heaps. */
+static struct extmem_group *fill_domain(struct extmem_reader *reader, void *entry)
+{
+	struct extmem_group *domain = entry;
+	struct extmem_row *row = &reader->row;
+	struct extmem_room room = domain->room;
+
+	extmem_row_clear(row);
+	row->host = domain == &extmem_host;
+	if (row->host && xa_empty(&extmem_heaps))
+		extmem_room_measure(NULL, &room);
+	if (!room.limit)
+		return NULL;
+	add_visible_heaps(reader, domain);
+	row->figure[EXTMEM_A_ID] = domain->id;
+	row->figure[EXTMEM_A_LIMIT] = room.limit;
+	row->figure[EXTMEM_A_USAGE] = room.usage;
+	row->figure[EXTMEM_A_CACHE] = room.cache;
+	row->figure[EXTMEM_A_ROOM] = room.room;
+	return row->host || row->figure[EXTMEM_A_HEAPS] ? domain : NULL;
+}
+
+static bool find_row(struct extmem_reader *reader, struct xarray *entries, fill_fn *fill,
+		     unsigned long *index, unsigned long last)
+{
+	struct extmem_group *group = NULL;
+	struct mem_cgroup *memcg = NULL;
+	void *entry;
+
+	/* The lock is taken for each entry, so that a reader never holds up the sampler. */
+	for (;; ++*index) {
+		mutex_lock(&extmem_lock);
+		entry = xa_find(entries, index, last, XA_PRESENT);
+		if (entry)
+			group = fill(reader, entry);
+		if (group && group->memcg) {
+			memcg = group->memcg;
+			css_get(&memcg->css);
+		}
+		mutex_unlock(&extmem_lock);
+		if (!entry || group || *index == last)
+			break;
+		cond_resched();
+	}
+
+	if (memcg)
+		extmem_reader_name_cgroup(reader, memcg);
+	else if (group && !reader->row.host && !reader->pid_ns->level)
+		strscpy(reader->row.cgroup, "/", EXTMEM_PATH_LEN);
+	mem_cgroup_put(memcg);
+	return group;
+}
+
+static bool find_heap(struct extmem_reader *reader, unsigned long *index, unsigned long last)
+{
+	return find_row(reader, &extmem_heaps, fill_heap, index, last);
+}
+
+static bool find_process(struct extmem_reader *reader, unsigned long *index, unsigned long last)
+{
+	return find_row(reader, &extmem_processes, fill_process, index, last);
+}
+
+static bool find_domain(struct extmem_reader *reader, unsigned long *index, unsigned long last)
+{
+	return find_row(reader, &extmem_groups, fill_domain, index, last);
+}
+
+const struct extmem_table extmem_heap_table = { find_heap, heap_columns, true };
+const struct extmem_table extmem_process_table = { find_process, process_columns, false };
+const struct extmem_table extmem_domain_table = { find_domain, domain_columns, false };
+const struct extmem_table extmem_ended_table = { extmem_ended_find, heap_columns, true };

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _EXTMEM_TABLE_H
+#define _EXTMEM_TABLE_H
+
+#include "reader.h"
+
+/* What /proc and netlink both show. */
+struct extmem_table {
+	/*
+	 * Fills the reader's row from the first visible entry whose index is from
+	 * *index to @last, and moves *index there. An entry keeps its index, so a
+	 * walk meets once each entry that exists throughout.
+	 */
+	bool (*find)(struct extmem_reader *reader, unsigned long *index, unsigned long last);
+	const u8 *columns;	/* attributes, ending with 0 */
+	bool has_types;
+};
+
+extern const struct extmem_table extmem_heap_table;
+extern const struct extmem_table extmem_process_table;
+extern const struct extmem_table extmem_domain_table;
+extern const struct extmem_table extmem_ended_table;
+
+#endif /* _EXTMEM_TABLE_H */
