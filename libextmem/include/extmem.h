@@ -497,8 +497,10 @@ EXTMEM_API int extmem_reserve(struct extmem_heap *heap, uint64_t bytes);
 
 /**
  * extmem_collected() - a late collection, or the runtime's own, has ended
- * @heap: a heap that the caller holds. Ignored inside ``collect``.
+ * @heap: a heap that the caller holds.
  * @kind: what was collected. A young one does not end a full cycle.
+ *
+ * Inside ``collect`` it only says that a young request got a full collection.
  */
 EXTMEM_API void extmem_collected(struct extmem_heap *heap, enum extmem_kind kind);
 

@@ -10,7 +10,6 @@
  * block alive. One sampler therefore serves every watch, in equal parts.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -60,25 +59,14 @@ static struct {
 	uint64_t count_above;	/* resident bytes that bring a count forward */
 } sampler = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-static uint64_t minus(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
-
 /* Opened each time: a kept descriptor would not survive fork() or a daemon's closefrom(). */
 static uint64_t resident_bytes(void)
 {
-	int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
 	unsigned long resident, shared;
 	char text[128];
-	ssize_t len;
 
-	if (fd < 0)
-		return 0;
-	len = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	text[MAX(len, 0)] = '\0';
-	if (sscanf(text, "%*u %lu %lu", &resident, &shared) != 2)
+	if (extmem_read_file("/proc/self/statm", text, sizeof(text)) < 0 ||
+	    sscanf(text, "%*u %lu %lu", &resident, &shared) != 2)
 		return 0;
 	return minus(resident, shared) * sysconf(_SC_PAGESIZE);
 }

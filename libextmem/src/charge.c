@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/* Charges that the inline paths pass on: from other threads, past the trigger, or with records. */
+#include "heap.h"
+#include "record.h"
+
+/* Below this, no number of charges could take a total to MAX_TOTAL. */
+#define HUGE_BYTES	(4 * GiB)
+
+static struct extmem_state *state_of(struct extmem_slot *slot)
+{
+	return extmem_page_state(extmem_slot_page(slot));
+}
+
+static int refuse(struct extmem_state *state)
+{
+	extmem_count(state, errors, 1);
+	return -ERANGE;
+}
+
+static bool fits(struct extmem_state *state, const struct extmem_type *type, uint64_t bytes)
+{
+	bool uncounted = type->opts.flags & EXTMEM_TYPE_UNCOUNTED;
+
+	return bytes < HUGE_BYTES || (bytes <= EXTMEM_MAX_BYTES &&
+				      extmem_state_bytes(state, uncounted) + bytes <= MAX_TOTAL);
+}
+
+/* Returns whether the change is large enough for the heap to be reviewed. */
+static bool add_remote(struct extmem_state *state, struct extmem_page_type *slot, int64_t bytes)
+{
+	int64_t *seen = &state->remote_seen[slot - extmem_state_page(state)->types];
+	int64_t unseen = (uint64_t)ATOMIC_ADD(slot->remote_bytes, bytes) - (uint64_t)LOAD(*seen);
+
+	if (slot->flags)
+		return false;
+	if (bytes < 0)
+		return unseen < -(int64_t)GRAIN;
+	return unseen > (int64_t)LOAD(state->remote_step) ||
+	       LOAD(extmem_state_page(state)->trigger) == EXTMEM_TRIGGER_NOW;
+}
+
+static bool add_own(struct extmem_state *state, struct extmem_page_type *slot, int64_t bytes)
+{
+	int64_t own = state->gate.bytes + bytes;
+
+	STORE(state->gate.bytes, own);
+	extmem_slot_add((struct extmem_slot *)slot, bytes, bytes < 0 ? -1 : 1);
+	if (bytes < 0)
+		return own < LOAD(state->gate.low);
+	return own > LOAD(extmem_state_page(state)->trigger);
+}
+
+static void release_plain(struct extmem_slot *fast_slot, uint64_t word)
+{
+	struct extmem_page_type *slot = (struct extmem_page_type *)fast_slot;
+	struct extmem_state *state = state_of(fast_slot);
+	int64_t bytes = word & WORD_BYTES;
+	bool own = extmem_holds(state) && !(word & WORD_UNCOUNTED);
+
+	if (!extmem_state_live(state))
+		return;
+	if (own ? add_own(state, slot, -bytes) : add_remote(state, slot, -bytes))
+		extmem_after_release(state, bytes);
+	/* Last, since it may free the state. */
+	if (!own)
+		extmem_state_put_object(state, slot);
+}
+
+void extmem_release_slow(struct extmem_charge *charge)
+{
+	struct extmem_charge old = *charge;
+
+	*charge = (struct extmem_charge){ 0 };
+	if (old.slot)
+		release_plain(old.slot, old.word);
+	else if (extmem_record_kind(&old) == RECORD_SHARED)
+		extmem_share_release(&old);
+	else if (old.word)
+		extmem_track_release(&old);
+}
+
+/*
+ * extmem_set() without its review, which may call wake. Returns whether
+ * extmem_after_charge() is owed, or a negative errno.
+ */
+int extmem_charge_put(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+{
+	struct extmem_state *state = extmem_heap_state(type->heap);
+	struct extmem_page_type *slot;
+
+	if (!state)
+		return LOAD(type->heap->ended) ? -ESHUTDOWN : -ENOMEM;
+	if (!fits(state, type, bytes))
+		return refuse(state);
+	if (charge->word)
+		extmem_release(charge);
+	if (!bytes)
+		return false;
+
+	slot = &extmem_state_page(state)->types[type->index];
+	charge->slot = (struct extmem_slot *)slot;
+	charge->word = bytes | (slot->flags ? WORD_UNCOUNTED : 0);
+	if (extmem_holds(state) && !slot->flags)
+		return add_own(state, slot, bytes);
+	ATOMIC_ADD(slot->remote_objects, 1);
+	return add_remote(state, slot, bytes);
+}
+
+int extmem_set_slow(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+{
+	int ret;
+
+	if (!bytes) {
+		extmem_release(charge);
+		return EXTMEM_OK;
+	}
+	ret = extmem_charge_put(charge, type, bytes);
+	return ret > 0 ? extmem_after_charge(extmem_heap_last_state(type->heap)) : ret;
+}
+
+uint64_t extmem_get(const struct extmem_charge *charge)
+{
+	if (charge->slot)
+		return extmem_state_live(state_of(charge->slot)) ? charge->word & WORD_BYTES : 0;
+	if (!charge->word)
+		return 0;
+	if (extmem_record_kind(charge) == RECORD_SHARED)
+		return extmem_share_get(charge);
+	return extmem_track_get(charge);
+}
+
+const void *extmem_charge_store(const struct extmem_charge *charge)
+{
+	if (!extmem_has_record(charge))
+		return NULL;
+	if (extmem_record_kind(charge) == RECORD_SHARED)
+		return extmem_share_store(charge);
+	return extmem_record(charge);
+}
+
+static int set_with_flags(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes,
+			  uint64_t flags)
+{
+	int status = extmem_set(charge, type, bytes);
+
+	if (status >= 0 && charge->slot)
+		charge->word |= flags;
+	return status;
+}
+
+int extmem_move(struct extmem_charge *charge, struct extmem_type *type)
+{
+	if (!extmem_has_record(charge))
+		return set_with_flags(charge, type, extmem_get(charge),
+				      charge->word & WORD_ESTIMATED);
+	if (extmem_record_kind(charge) == RECORD_SHARED)
+		return extmem_share(charge, type, extmem_share_store(charge), extmem_get(charge));
+	return extmem_track_move(charge, type);
+}
+
+int extmem_own(struct extmem_charge *charge, struct extmem_type *type, void *object)
+{
+	uint64_t (*estimate)(void *object) = LOAD(type->opts.estimate);
+	uint64_t bytes;
+
+	if (!estimate || (charge->slot && !(charge->word & WORD_ESTIMATED)))
+		return EXTMEM_OK;
+	extmem_allocating++;
+	bytes = estimate(object);
+	extmem_allocating--;
+	return set_with_flags(charge, type, bytes, WORD_ESTIMATED);
+}
+
+int extmem_adjust(struct extmem_type *type, int64_t delta)
+{
+	struct extmem_state *state = extmem_heap_state(type->heap);
+	uint64_t *balance, old;
+
+	if (!state)
+		return LOAD(type->heap->ended) ? -ESHUTDOWN : -ENOMEM;
+	if (delta > 0 && !fits(state, type, delta))
+		return refuse(state);
+
+	/* A balance of its own, so that a wrong delta cannot take what wrappers have charged. */
+	balance = &state->adjusted[type->index];
+	old = LOAD(*balance);
+	do {
+		if (delta < 0 && -(uint64_t)delta > old)
+			return refuse(state);
+	} while (!__atomic_compare_exchange_n(balance, &old, old + delta, true, __ATOMIC_RELAXED,
+					      __ATOMIC_RELAXED));
+
+	if (!add_remote(state, &extmem_state_page(state)->types[type->index], delta))
+		return EXTMEM_OK;
+	if (delta >= 0)
+		return extmem_after_charge(state);
+	extmem_after_release(state, -delta);
+	return EXTMEM_OK;
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/*
+ * The square-root rule of MemBalancer (Kirisame, Shenoy and Panchekha, 2022),
+ * on growth above the floor, with measured costs, and young collections first.
+ */
+#include "pace.h"
+#include "util.h"
+
+#define MIN_HEADROOM		(4 * MiB)
+#define MIN_FULL_HEADROOM	(32 * MiB)	/* where there is a young kind */
+#define MAX_HEADROOM		(128 * MiB)	/* or a quarter of the floor */
+#define MAX_RATE		(48 * MiB)
+#define PRICE_MIB		4096		/* memory that is worth a whole CPU */
+
+/* A loop, because libm would be a dependency for this alone. */
+static uint64_t square_root(uint64_t square)
+{
+	uint64_t root = 0;
+
+	for (uint64_t bit = 1ULL << 31; bit; bit >>= 1)
+		if ((root | bit) * (root | bit) <= square)
+			root |= bit;
+	return root;
+}
+
+static uint64_t balance(uint64_t rate, uint64_t cost_ns)
+{
+	uint64_t during = MIN(rate, MAX_RATE) * (MIN(cost_ns, 10 * SEC) / 1000) / 1000000;
+
+	return square_root(PRICE_MIB * MiB * during);
+}
+
+static uint64_t max_headroom(const struct extmem_pace *pace)
+{
+	return MAX(MAX_HEADROOM, pace->full_floor / 4);
+}
+
+static uint64_t full_headroom(const struct extmem_pace *pace)
+{
+	uint64_t headroom = pace->has_young ? MIN_FULL_HEADROOM : MIN_HEADROOM;
+
+	headroom = MAX(headroom, MAX(pace->balance[EXTMEM_FULL], pace->full_floor / 4));
+	/* A live set that only grows is let quadruple, but never past the usual bound. */
+	if (pace->futile_floor)
+		headroom = MAX(headroom, 3 * pace->full_floor);
+	return MIN(headroom, max_headroom(pace));
+}
+
+/* The growth at which a full collection is due, or UINT64_MAX. */
+static uint64_t growth_until_full(const struct extmem_pace *pace)
+{
+	uint64_t residue = pace->floor - pace->full_floor, headroom = full_headroom(pace);
+
+	if (pace->fixed)
+		return pace->fixed;
+	if (!pace->has_young)
+		return headroom;
+	if (residue > headroom)
+		return 0;
+	return residue >= MIN_FULL_HEADROOM ? headroom + MIN_FULL_HEADROOM - residue : UINT64_MAX;
+}
+
+uint64_t extmem_pace_headroom(const struct extmem_pace *pace)
+{
+	uint64_t young = clamp(pace->balance[EXTMEM_YOUNG], MIN_HEADROOM, max_headroom(pace));
+
+	if (pace->fixed || !pace->has_young)
+		return growth_until_full(pace);
+	return MIN(MAX(young, pace->floor - pace->full_floor), growth_until_full(pace));
+}
+
+enum extmem_kind extmem_pace_kind(const struct extmem_pace *pace, uint64_t total)
+{
+	if (pace->fixed || !pace->has_young || minus(total, pace->floor) >= growth_until_full(pace))
+		return EXTMEM_FULL;
+	return EXTMEM_YOUNG;
+}
+
+/* Late finalizers, and memory that is freed by hand, lower the floors. */
+void extmem_pace_follow(struct extmem_pace *pace, uint64_t total)
+{
+	pace->floor = MIN(pace->floor, total);
+	pace->full_floor = MIN(pace->full_floor, total);
+	if (total < pace->futile_floor - pace->futile_floor / 8)
+		pace->futile_floor = 0;
+	if (total < pace->squeeze_floor)
+		pace->squeeze_floor = 0;
+}
+
+/*
+ * No ceiling is obeyed below this. The step widens while collecting does not help,
+ * so that a live set which cannot fit meets its limit and does not spin short of it.
+ */
+uint64_t extmem_pace_least_ceiling(const struct extmem_pace *pace)
+{
+	uint64_t squeezed = pace->squeeze_floor ? minus(pace->floor, pace->squeeze_floor) : 0;
+
+	return pace->floor + MAX(MiB, squeezed / 8);
+}
+
+static uint64_t smooth(uint64_t old, uint64_t new)
+{
+	return old ? old / 2 + new / 2 : new;
+}
+
+static void learn(struct extmem_pace *pace, const struct extmem_outcome *outcome)
+{
+	double rate = (double)outcome->growth * (double)SEC / (double)MAX(outcome->elapsed_ns, 1);
+
+	pace->rate = smooth(pace->rate, rate < (double)MAX_RATE ? (uint64_t)rate : MAX_RATE);
+	/* If asking for a young collection brings a full one, that is what it costs. */
+	for (int kind = outcome->asked; outcome->cost_ns && kind <= (int)outcome->kind; kind++)
+		pace->cost_ns[kind] = smooth(pace->cost_ns[kind], outcome->cost_ns);
+	for (int kind = EXTMEM_YOUNG; kind <= EXTMEM_FULL; kind++)
+		pace->balance[kind] = balance(pace->rate, pace->cost_ns[kind]);
+}
+
+/* Returns whether it was a futile full collection. */
+bool extmem_pace_collected(struct extmem_pace *pace, const struct extmem_outcome *outcome)
+{
+	bool futile = minus(outcome->before, outcome->left) < outcome->full_growth / 8;
+
+	learn(pace, outcome);
+	extmem_pace_rebase(pace, outcome->kind, outcome->left);
+	if (outcome->kind == EXTMEM_YOUNG)
+		return false;
+	pace->futile_floor = futile ? outcome->left : 0;
+	if (!futile || !outcome->at_ceiling)
+		pace->squeeze_floor = 0;
+	else if (!pace->squeeze_floor)
+		pace->squeeze_floor = outcome->left;
+	return futile;
+}
+
+/* Growth counts from @total again. Alone, it is for a collection that teaches nothing. */
+void extmem_pace_rebase(struct extmem_pace *pace, enum extmem_kind kind, uint64_t total)
+{
+	if (kind == EXTMEM_YOUNG && !pace->has_young)
+		return;
+	pace->floor = total;
+	if (kind == EXTMEM_FULL)
+		pace->full_floor = total;
+	extmem_pace_follow(pace, total);
+}
