@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+#ifndef EXTMEM_LUA_ADAPTER_H
+#define EXTMEM_LUA_ADAPTER_H
+
+#include <time.h>
+#include <extmem/lua.h>
+#include <lauxlib.h>
+
+/* Before 5.4.4, lua_gc() does not tell a finalizer from a stopped collector. */
+#if LUA_VERSION_NUM == 504 && LUA_VERSION_RELEASE_NUM >= 50404
+#define IS_LUAJIT	0
+#elif LUA_VERSION_NUM == 501 && defined(LUA_GCISRUNNING)
+#define IS_LUAJIT	1
+#define lua_rawlen	lua_objlen
+#else
+#error "extmem needs Lua 5.4, from 5.4.4, or LuaJIT 2.1"
+#endif
+
+#define TYPE_CDATA	10	/* what LuaJIT's lua_type() answers, but does not name */
+
+struct sized_object {
+	struct extmem_charge charge;
+	struct extmem_type *type;	/* NULL in a free slot */
+	int next_free;
+};
+
+/* The objects that scripts have given a size. Slots count from 1. */
+struct sizes {
+	struct sized_object *slot;
+	int used, capacity, first_free;
+	int objects_ref;		/* slot -> object, with weak values */
+	int slots_ref;			/* object -> slot, with weak keys */
+	int offsets_ref;		/* metatable -> where a binding keeps its charge */
+	int types_ref;			/* name -> type */
+};
+
+struct collector {
+	lua_State *L;			/* the coroutine at a safe point, or NULL */
+	const struct extmem_request *request;
+	enum extmem_answer answer;
+	bool failed;			/* a finalizer's error is on top of @L */
+	bool in_cycle;			/* a request is being served, perhaps in slices */
+	bool has_sentinel;
+	unsigned int cycles;		/* seen by the sentinel */
+	unsigned int cycles_at_start;	/* of the request */
+	int run_ref, sentinel_ref, canary_ref;
+};
+
+/* One for each Lua state, in a userdata that lasts until lua_close(). */
+struct adapter {
+	struct extmem_lua shared;
+	struct sizes sizes;
+	struct collector collector;
+	struct extmem_watch *watch;
+	lua_State *main;		/* LuaJIT does not tell, until it calls from there */
+};
+
+static inline void push_ref(lua_State *L, int ref)
+{
+	lua_rawgeti(L, LUA_REGISTRYINDEX, ref);
+}
+
+static inline uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* state.c */
+struct adapter *adapter_open(lua_State *L);
+struct adapter *adapter_self(lua_State *L);
+void adapter_find_main(lua_State *L, struct adapter *adapter);
+void push_finalizer(lua_State *L, int upvalue, lua_CFunction finalizer);
+int new_weak_table(lua_State *L, const char *mode);
+
+/* module.c */
+uint64_t check_bytes(lua_State *L, int arg);
+void wrong_type(lua_State *L, int arg, const char *expected);
+void set_count(lua_State *L, const char *name, uint64_t value);
+
+/* sizes.c */
+void sizes_init(lua_State *L, struct sizes *sizes);
+void sizes_sweep(lua_State *L, struct sizes *sizes);
+void sizes_destroy(struct sizes *sizes);
+void sizes_embed(lua_State *L, struct extmem_lua *shared, size_t offset);
+struct extmem_charge *sizes_by_script(lua_State *L, struct sizes *sizes, int object);
+struct extmem_charge *sizes_by_binding(lua_State *L, struct sizes *sizes, int object);
+int sizes_set(lua_State *L);
+int sizes_get(lua_State *L);
+
+/* collector.c */
+int collector_init(lua_State *L, struct adapter *adapter);
+void collector_need_sentinel(lua_State *L, struct collector *collector);
+bool at_safe_point(lua_State *L, struct adapter *adapter);
+bool collector_poll(lua_State *L, struct adapter *adapter);
+int collector_dispatch(lua_State *L, struct adapter *adapter, bool may_raise);
+int collector_reserve(lua_State *L, struct adapter *adapter, uint64_t bytes);
+
+/* search.c */
+int search_references(lua_State *L);
+int search_holders(lua_State *L);
+
+#endif /* EXTMEM_LUA_ADAPTER_H */

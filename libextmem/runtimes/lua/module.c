@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/* The module "extmem": its table, and the calls that are one step each. */
+#include <limits.h>
+#include <poll.h>
+
+#include "adapter.h"
+
+#define MAX_SLEEP_S	1e9
+
+static struct extmem_heap *check_heap(lua_State *L)
+{
+	struct extmem_heap *heap = adapter_self(L)->shared.heap;
+
+	if (!heap)
+		luaL_error(L, "extmem: the Lua state is closing");
+	return heap;
+}
+
+void wrong_type(lua_State *L, int arg, const char *expected)
+{
+	const char *got = lua_islightuserdata(L, arg) ? "light userdata" : luaL_typename(L, arg);
+
+	luaL_argerror(L, arg, lua_pushfstring(L, "%s expected, got %s", expected, got));
+}
+
+uint64_t check_bytes(lua_State *L, int arg)
+{
+	lua_Number bytes = luaL_checknumber(L, arg);
+
+	luaL_argcheck(L, !(bytes < 0), arg, "size is negative");
+	luaL_argcheck(L, !(bytes > (lua_Number)EXTMEM_MAX_BYTES), arg, "size is over 64 TiB");
+	luaL_argcheck(L, bytes >= 0 && bytes == (lua_Number)(int64_t)bytes, arg,
+		      "size is not a whole number");
+	return (int64_t)bytes;
+}
+
+void set_count(lua_State *L, const char *name, uint64_t value)
+{
+	lua_pushinteger(L, value > INT64_MAX ? INT64_MAX : (lua_Integer)value);
+	lua_setfield(L, -2, name);
+}
+
+static void push_types(lua_State *L, struct extmem_heap *heap)
+{
+	struct extmem_type_stats type = { .size = sizeof(type) };
+
+	lua_newtable(L);
+	for (unsigned int i = 0; !extmem_type_stats(heap, i, &type); i++) {
+		lua_newtable(L);
+		set_count(L, "bytes", type.bytes);
+		set_count(L, "objects", type.objects);
+		lua_setfield(L, -2, type.name);
+	}
+}
+
+static int module_stats(lua_State *L)
+{
+	struct extmem_stats stats = { .size = sizeof(stats) };
+	struct extmem_heap *heap = check_heap(L);
+	int err = extmem_stats(heap, &stats);
+	const char *name;
+	uint64_t value;
+
+	if (err)
+		return luaL_error(L, "extmem: %s", strerror(-err));
+	lua_newtable(L);
+	for (unsigned int i = 0; (name = extmem_stats_field(&stats, i, &value)); i++)
+		set_count(L, name, value);
+	lua_pushstring(L, extmem_mode_name(stats.mode));
+	lua_setfield(L, -2, "mode");
+	lua_pushstring(L, stats.why);
+	lua_setfield(L, -2, "why");
+	lua_pushboolean(L, stats.stalled);
+	lua_setfield(L, -2, "stalled");
+	push_types(L, heap);
+	lua_setfield(L, -2, "types");
+	return 1;
+}
+
+static int module_poll(lua_State *L)
+{
+	lua_pushboolean(L, collector_poll(L, adapter_self(L)));
+	return 1;
+}
+
+static int module_dispatch(lua_State *L)
+{
+	lua_pushinteger(L, collector_dispatch(L, adapter_self(L), true));
+	return 1;
+}
+
+static int check_fd(lua_State *L)
+{
+	int fd = extmem_heap_fd(check_heap(L));
+
+	if (fd < 0)
+		luaL_error(L, "extmem: no descriptor: %s", strerror(-fd));
+	return fd;
+}
+
+static int module_fd(lua_State *L)
+{
+	lua_pushinteger(L, check_fd(L));
+	return 1;
+}
+
+/* A signal ends the sleep, so that the interpreter can act on Ctrl-C. */
+static int module_sleep(lua_State *L)
+{
+	struct adapter *adapter = adapter_self(L);
+	lua_Number seconds = luaL_checknumber(L, 1);
+	struct pollfd wait = { .events = POLLIN };
+	int64_t end, left_ms;
+	int timeout;
+
+	luaL_argcheck(L, seconds >= 0, 1, "time is negative or not a number");
+	end = (int64_t)now_ns() + (int64_t)((seconds < MAX_SLEEP_S ? seconds : MAX_SLEEP_S) * 1e9);
+	do {
+		timeout = collector_dispatch(L, adapter, true);
+		wait.fd = check_fd(L);
+		/* A finalizer cannot answer, so it must not be woken to. */
+		if (!at_safe_point(L, adapter))
+			wait.fd = timeout = -1;
+		left_ms = (end - (int64_t)now_ns() + 999999) / 1000000;
+		if (timeout < 0 || timeout > left_ms)
+			timeout = left_ms < INT_MAX ? (int)left_ms : INT_MAX;
+	} while (left_ms > 0 && poll(&wait, 1, timeout) >= 0);
+	return 0;
+}
+
+static int module_reserve(lua_State *L)
+{
+	int err = collector_reserve(L, adapter_self(L), check_bytes(L, 1));
+
+	lua_pushboolean(L, !err);
+	if (!err)
+		return 1;
+	lua_pushstring(L, err == -ENOMEM ? "not enough room" : "cannot collect now");
+	return 2;
+}
+
+EXTMEM_API int luaopen_extmem(lua_State *L)
+{
+	static const luaL_Reg functions[] = {
+		{ "set_size", sizes_set },
+		{ "get_size", sizes_get },
+		{ "stats", module_stats },
+		{ "reserve", module_reserve },
+		{ "poll", module_poll },
+		{ "dispatch", module_dispatch },
+		{ "fd", module_fd },
+		{ "sleep", module_sleep },
+		{ "find_references", search_references },
+		{ "holders", search_holders },
+		{ NULL, NULL },
+	};
+
+	lua_newtable(L);
+	adapter_open(L);
+	luaL_setfuncs(L, functions, 1);
+	return 1;
+}

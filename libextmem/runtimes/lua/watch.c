@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/*
+ * The module "extmem.watch", for programs whose bindings report nothing.
+ *
+ * Native garbage needs a userdata to wrap it, and Lua tells its allocator when
+ * it makes one. So the allocator samples, which takes no thread and no signal.
+ * It cannot collect: it sets a hook that polls as soon as the binding returns.
+ */
+#include <stdlib.h>
+
+#include "adapter.h"
+
+#if !IS_LUAJIT
+
+#define WATCHER_KEY	"extmem.watcher"
+#define MAX_NESTING	200	/* of coroutines, as Lua limits it */
+#define MAX_STRIDE	64	/* userdata between samples, */
+#define QUICK_NS	2000	/* if each is made too quickly to have filled much memory */
+
+struct watcher {
+	lua_Alloc alloc;
+	void *alloc_data;
+	unsigned int countdown, stride;
+	uint64_t sampled_ns;
+	uint64_t managed;
+	struct adapter *adapter;	/* NULL once the state is closing */
+
+	/* The program's own hook, which ours stands in for. */
+	lua_Hook hook;
+	int hook_mask, hook_count;
+};
+
+static struct watcher *find_watcher(lua_State *L)
+{
+	struct watcher **box;
+
+	lua_getfield(L, LUA_REGISTRYINDEX, WATCHER_KEY);
+	box = lua_touserdata(L, -1);
+	lua_pop(L, 1);
+	return box ? *box : NULL;
+}
+
+static void poll_hook(lua_State *L, lua_Debug *event)
+{
+	struct watcher *watcher = find_watcher(L);
+
+	(void)event;
+	lua_sethook(L, NULL, 0, 0);
+	if (watcher)
+		collector_poll(L, watcher->adapter);
+}
+
+static void chained_hook(lua_State *L, lua_Debug *event)
+{
+	struct watcher *watcher = find_watcher(L);
+
+	if (!watcher)
+		return;
+	lua_sethook(L, watcher->hook, watcher->hook_mask, watcher->hook_count);
+	collector_poll(L, watcher->adapter);
+	if (event->event != LUA_HOOKRET || watcher->hook_mask & LUA_MASKRET)
+		watcher->hook(L, event);
+}
+
+static bool is_next_in_chain(lua_State *thread, lua_State *const *chain, int length)
+{
+	lua_Debug frame;
+
+	if (!thread || lua_status(thread) != LUA_OK || !lua_getstack(thread, 0, &frame))
+		return false;
+	while (length--)
+		if (chain[length] == thread)
+			return false;
+	return true;
+}
+
+/* coroutine.resume() has it as an argument, and coroutine.wrap() as an upvalue. */
+static lua_State *resumed_by_last(lua_State *const *chain, int length)
+{
+	lua_State *thread, *L = chain[length - 1];
+	lua_Debug frame;
+
+	if (!lua_getstack(L, 0, &frame) || !lua_getinfo(L, "S", &frame) || *frame.what != 'C')
+		return NULL;
+	for (int i = 0; i <= lua_gettop(L); i++) {
+		thread = lua_tothread(L, i ?: lua_upvalueindex(1));
+		if (is_next_in_chain(thread, chain, length))
+			return thread;
+	}
+	return NULL;
+}
+
+/* A hook belongs to one coroutine. This only reads, as an allocator must. */
+static lua_State *running_coroutine(lua_State *main_thread)
+{
+	lua_State *next, *chain[MAX_NESTING] = { main_thread };
+	int length = 1;
+
+	while (length < MAX_NESTING && (next = resumed_by_last(chain, length)))
+		chain[length++] = next;
+	return chain[length - 1];
+}
+
+static void set_hook(struct watcher *watcher)
+{
+	lua_State *L = running_coroutine(watcher->adapter->main);
+	lua_Hook hook = lua_gethook(L);
+
+	if (!hook) {
+		lua_sethook(L, poll_hook, LUA_MASKRET, 0);
+	} else if (hook != poll_hook && hook != chained_hook) {
+		watcher->hook = hook;
+		watcher->hook_mask = lua_gethookmask(L);
+		watcher->hook_count = lua_gethookcount(L);
+		lua_sethook(L, chained_hook, watcher->hook_mask | LUA_MASKRET, watcher->hook_count);
+	}
+}
+
+static void sample(struct watcher *watcher)
+{
+	struct adapter *adapter = watcher->adapter;
+	uint64_t now = now_ns();
+
+	if (now - watcher->sampled_ns > watcher->stride * QUICK_NS)
+		watcher->stride = 1;
+	else if (watcher->stride < MAX_STRIDE)
+		watcher->stride *= 2;
+	watcher->sampled_ns = now;
+
+	if (adapter && !adapter->collector.L) {
+		extmem_watch_sample(adapter->watch);
+		if (extmem_pending(adapter->shared.heap)) {
+			set_hook(watcher);
+			watcher->stride = 1;
+		}
+	}
+	watcher->countdown = watcher->stride;
+}
+
+/* Out of line, so that every other allocation is a test and a jump. */
+static __attribute__((noinline)) void *sample_and_alloc(struct watcher *watcher, size_t size)
+{
+	sample(watcher);
+	return watcher->alloc(watcher->alloc_data, NULL, LUA_TUSERDATA, size);
+}
+
+static void *watch_alloc(void *data, void *block, size_t old_size, size_t size)
+{
+	struct watcher *watcher = data;
+
+	/* With no block, the old size is the type of the new object. */
+	if (__builtin_expect(old_size == LUA_TUSERDATA, 0) && !block && !--watcher->countdown)
+		return sample_and_alloc(watcher, size);
+	return watcher->alloc(watcher->alloc_data, block, old_size, size);
+}
+
+static uint64_t managed_bytes(void *data)
+{
+	struct watcher *watcher = data;
+	int kib = lua_gc(watcher->adapter->main, LUA_GCCOUNT, 0);
+
+	/* Inside a finalizer Lua does not say. */
+	if (kib >= 0)
+		watcher->managed = (uint64_t)kib * 1024;
+	return watcher->managed;
+}
+
+/* Runs before the adapter's finalizer, which is older. */
+static int watcher_gc(lua_State *L)
+{
+	struct watcher **box = lua_touserdata(L, lua_upvalueindex(1));
+	struct watcher *watcher = *box;
+	void *data;
+
+	if (!watcher)
+		return 0;
+	extmem_watch_destroy(watcher->adapter->watch);
+	watcher->adapter->watch = NULL;
+	watcher->adapter = NULL;
+	*box = NULL;
+
+	/* An allocator that was set later goes on calling ours, to the last block. */
+	if (lua_getallocf(L, &data) == watch_alloc && data == watcher) {
+		lua_setallocf(L, watcher->alloc, watcher->alloc_data);
+		free(watcher);
+	}
+	return 0;
+}
+
+static int start(lua_State *L, struct adapter *adapter, struct watcher **box)
+{
+	struct extmem_watch_opts opts = { .size = sizeof(opts), .managed = managed_bytes };
+	struct watcher *watcher = malloc(sizeof(*watcher));
+	int err;
+
+	if (!watcher)
+		return -ENOMEM;
+	*watcher = (struct watcher){ .adapter = adapter, .countdown = 1, .stride = 1 };
+	opts.ctx = watcher;
+	err = extmem_watch_create(adapter->shared.heap, &opts, &adapter->watch);
+	if (err) {
+		free(watcher);
+		return err;
+	}
+	watcher->alloc = lua_getallocf(L, &watcher->alloc_data);
+	lua_setallocf(L, watch_alloc, watcher);
+	*box = watcher;
+	return 0;
+}
+
+EXTMEM_API int luaopen_extmem_watch(lua_State *L)
+{
+	struct adapter *adapter = adapter_open(L);
+	struct watcher **box;
+	int err;
+
+	if (adapter->watch || !adapter->shared.heap)
+		return 0;
+	box = lua_newuserdata(L, sizeof(struct watcher *));
+	*box = NULL;
+	push_finalizer(L, lua_gettop(L), watcher_gc);
+	lua_setmetatable(L, -2);
+	lua_setfield(L, LUA_REGISTRYINDEX, WATCHER_KEY);
+
+	err = start(L, adapter, box);
+	return err ? luaL_error(L, "extmem: cannot watch: %s", strerror(-err)) : 0;
+}
+
+#else
+
+EXTMEM_API int luaopen_extmem_watch(lua_State *L)
+{
+	return luaL_error(L, "extmem.watch needs Lua 5.4: LuaJIT runs no hook in compiled code");
+}
+
+#endif
