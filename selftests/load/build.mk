@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+LOAD_DIR := selftests/load
+LOAD_LIBS := $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS)
+LOAD_GENERATOR := $(call program,$(O)/bin/extmem-load,$(wildcard $(LOAD_DIR)/generator/*.c),,$(LOAD_LIBS))
+ALL += $(LOAD_GENERATOR)
+
+TEST_DEPS += $(call program,$(O)/$(LOAD_DIR)/liar,$(LOAD_DIR)/workers/liar.c,,$(LOAD_LIBS))
+TEST_DEPS += $(call program,$(O)/$(LOAD_DIR)/dentries,$(LOAD_DIR)/workers/dentries.c)
+
+# What a guest writes is tmpfs, so its clean page cache has to come from here.
+TEST_DEPS += $(O)/$(LOAD_DIR)/sparse
+$(O)/$(LOAD_DIR)/sparse:
+	$(call quiet,GEN)truncate -s 256M $@
+
+HOST_TESTS += $(LOAD_DIR)/test-generator.sh
+GUEST_TESTS += $(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh
+VM_TESTS += $(LOAD_DIR)/test-cgroup-v1.sh $(LOAD_DIR)/test-demo.sh
+$(call test_timeout,$(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh,600)
+
+.PHONY: demo demo-programs
+demo-programs: $(O)/env.sh $(LOAD_GENERATOR) $(O)/lua/5.4/extmem.so $(O)/lua/5.4/frame.so \
+	$(O)/kmod/6.12/extmem.ko
+
+demo: setup-demo
+	+$(Q)$(REMAKE) demo-programs
+	@echo "Booting a guest."
+	$(Q)EXTMEM_BUILD=$(abspath $(O)) selftests/vm/run --timeout 400 -- $(LOAD_DIR)/demo/run
