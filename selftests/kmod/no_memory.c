@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Fails each allocation of each operation in turn. Needs the debug kernel. */
+#include <kselftest_harness.h>
+#include <sys/syscall.h>
+
+#include "cgroups.h"
+#include "client.h"
+
+#define FAILSLAB	"/sys/kernel/debug/failslab/"
+
+static int fail_nth;
+
+static void arm(int n)
+{
+	must(dprintf(fail_nth, "%d", n) > 0);
+}
+
+/* Returns whether the allocation was reached. */
+static bool disarm(void)
+{
+	char left[16] = "";
+
+	must(pread(fail_nth, left, sizeof(left) - 1, 0) > 0);
+	must(write(fail_nth, "0", 1) == 1);
+	return !strcmp(left, "0\n");
+}
+
+FIXTURE(faults) {};
+
+FIXTURE_SETUP(faults)
+{
+	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
+	must(fail_nth >= 0);
+	must(write_file(FAILSLAB "ignore-gfp-wait", "N") && write_file(FAILSLAB "verbose", "0"));
+	cgroup_make("faults", "256M");
+	cgroup_make("faults/inner", "128M");
+	cgroup_join("faults/inner");
+}
+
+FIXTURE_TEARDOWN(faults) {}
+
+TEST_F_TIMEOUT(faults, a_registration_is_whole_or_absent, 300)
+{
+	int refusals = 0;
+
+	for (int n = 1, reached = true; reached; n++) {
+		struct extmem_page *page = new_page();
+		int fd = open_socket();
+
+		arm(n);
+		request(fd, EXTMEM_CMD_REGISTER, 0, EXTMEM_A_ADDRESS, (uintptr_t)page);
+		refusals += !page->id;
+		EXPECT_TRUE(!page->id == !page->ceiling);
+		close(fd);
+		reached = disarm();
+		EXPECT_EQ(0, proc_rows("heaps"));
+		EXPECT_EQ(1, proc_rows("domains"));
+	}
+	/* The reply, the heap, the process, its user, and three groups. */
+	EXPECT_GE(refusals, 7);
+}
+
+TEST_F_TIMEOUT(faults, every_reader_and_request_recovers, 300)
+{
+	struct heap heap = new_heap();
+	int n = 1;
+
+	for (bool reached = true; reached; n++) {
+		int fd = open_socket();
+
+		arm(n);
+		request(fd, EXTMEM_CMD_HEAP_GET, 0, EXTMEM_A_ID, heap.id);
+		request(fd, EXTMEM_CMD_PROCESS_GET, 0, EXTMEM_A_PID, getpid());
+		request(fd, EXTMEM_CMD_COLLECT, 0, EXTMEM_A_PID, getpid());
+		request(fd, EXTMEM_CMD_DOMAIN_GET, NLM_F_DUMP, 0, 0);
+		proc_rows("heaps");
+		reached = disarm();
+		close(fd);
+		EXPECT_EQ(1, dump(EXTMEM_CMD_HEAP_GET));
+	}
+	EXPECT_GT(n, 10);
+}
+
+/* The sampler allocates in its own worker, which only a probability can reach. */
+TEST_F_TIMEOUT(faults, a_move_between_cgroups_is_followed_in_the_end, 300)
+{
+	struct heap heap = new_heap();
+
+	cgroup_make("faults/other", "64M");
+	for (int round = 0; round < 40; round++) {
+		int fd = open(FAILSLAB "probability", O_WRONLY);
+
+		cgroup_join(round % 2 ? "faults/other" : "faults/inner");
+		must(write_file(FAILSLAB "times", "3") && write(fd, "50", 2) == 2);
+		request(heap.fd, EXTMEM_CMD_SAMPLE, 0, EXTMEM_A_WAIT, 0);
+		must(eventually(write(fd, "0", 1) == 1) && !close(fd));
+		EXPECT_TRUE(eventually(!request(heap.fd, EXTMEM_CMD_SAMPLE, 0, EXTMEM_A_WAIT, 0)));
+		EXPECT_EQ((int64_t)((round % 2 ? 64 : 128) * MiB), proc_value("heaps", 0, "limit"));
+	}
+}
+
+TEST_F_TIMEOUT(faults, loading_unwinds, 900)
+{
+	int module = open(getenv("EXTMEM_KO") ?: "", O_RDONLY), refusals = 0;
+
+	ASSERT_EQ(0, syscall(SYS_delete_module, "extmem", O_NONBLOCK));
+	for (int n = 1, reached = true; reached; n++) {
+		bool loaded;
+
+		arm(n);
+		loaded = !syscall(SYS_finit_module, module, "", 0);
+		reached = disarm();
+		refusals += !loaded;
+		EXPECT_EQ(loaded, !access("/proc/extmem", F_OK));
+		if (loaded && reached)
+			ASSERT_EQ(0, syscall(SYS_delete_module, "extmem", O_NONBLOCK));
+	}
+	EXPECT_GE(refusals, 7);
+}
+
+TEST_HARNESS_MAIN
