@@ -254,9 +254,12 @@ void extmem_allow(struct extmem_heap *heap)
 		return;
 	}
 	STORE(heap->zones, heap->zones - 1);
-	if (!heap->zones)
-		extmem_count(state, zone_bytes,
-			     minus(extmem_state_bytes(state, false), heap->zone_start));
+	if (heap->zones)
+		return;
+	extmem_count(state, zone_bytes, minus(extmem_state_bytes(state, false), heap->zone_start));
+	/* So that an event loop hears of a request that the zone held back. */
+	if (LOAD(extmem_state_page(state)->pending))
+		extmem_after_charge(state);
 }
 
 int extmem_valve(struct extmem_heap *heap)

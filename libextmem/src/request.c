@@ -229,6 +229,8 @@ static void publish(struct extmem_state *state, uint64_t total)
 	STORE(page->cost_ns, state->pace.cost_ns[EXTMEM_FULL]);
 	STORE(page->pending, pending || extmem_settings.verify || extmem_settings.seeded);
 	set_gate(state, total);
+	/* Inside a zone a loop that was woken could only spin. */
+	pending &= !LOAD(state->heap->zones);
 	STORE(state->due, pending ? 0 : MIN(stall_at, extmem_limits_due(state)));
 	extmem_events_set_alarm(state);
 }

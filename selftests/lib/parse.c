@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sizes, and the files that tell the room. */
+#include <kselftest_harness.h>
+
+#include "../../libextmem/src/room.h"
+#include "../helpers.h"
+
+static int64_t size_of(const char *text)
+{
+	uint64_t bytes;
+
+	return extmem_parse_size(text, &bytes) ?: (int64_t)bytes;
+}
+
+TEST(sizes_are_read_as_people_type_them)
+{
+	static const char *const same[] = { "268435456", "256m", "256M", "256MB", "256 MiB", "256Mi",
+					    " 256mb\r\n", "0.25g", ".25 GiB", "262144k", "268435456 B" };
+	static const char *const bad[] = { "", " ", "-1", "+1", "m", "1x", "1 m b", "1mm", "1.5", "1e3",
+					   "0x10", "nan", "1,5g", "1..5g", "1 ib", "." };
+
+	for (size_t i = 0; i < ARRAY_SIZE(same); i++) {
+		EXPECT_EQ(256 * MiB, size_of(same[i]))
+			TH_LOG("'%s'", same[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_EQ(-EINVAL, size_of(bad[i]))
+			TH_LOG("'%s'", bad[i]);
+	}
+	EXPECT_EQ(3 * GiB / 2, size_of("1.5 GiB"));
+	EXPECT_EQ(EXTMEM_MAX_BYTES, size_of("64T"));
+	EXPECT_EQ(-ERANGE, size_of("64.1T"));
+	EXPECT_EQ(-ERANGE, size_of("18446744073709551617"));
+}
+
+static const char *dir_of(const char *mountinfo, const char *cgroup)
+{
+	static struct extmem_mount mount;
+	static char dir[PATH_MAX];
+
+	if (!extmem_parse_mount(mountinfo, &mount) ||
+	    extmem_parse_cgroup(cgroup, &mount, dir, sizeof(dir)))
+		return "none";
+	return dir;
+}
+
+#define V2(root, point)		"30 24 0:26 " root " " point " rw shared:4 - cgroup2 cgroup2 rw\n"
+#define V1(root, options)	"31 24 0:27 " root " /cg rw - cgroup cgroup " options "\n"
+
+TEST(the_cgroup_s_folder_is_found)
+{
+	EXPECT_STREQ("/cg/a b/c:d", dir_of(V2("/", "/cg"), "1:name=systemd:/x\n0::/a b/c:d\n"));
+	EXPECT_STREQ("/my cg", dir_of(V2("/", "/my\\040cg"), "0::/\n"));
+	EXPECT_STREQ("/cg/job", dir_of(V1("/docker/1", "rw,cpu,memory"),
+				       "5:pids:/\n4:cpu,memory:/docker/1/job\n0::/\n"));
+	EXPECT_STREQ("none", dir_of(V1("/docker/1", "rw,memory"), "4:memory:/docker/12\n"));
+	EXPECT_STREQ("none", dir_of(V1("/", "rw,memory_recursiveprot"), "4:memory:/\n"));
+	EXPECT_STREQ("none", dir_of(V2("/..", "/cg"), "0::/\n"));
+	EXPECT_STREQ("none", dir_of(V2("/", "/cg"), "0::/../other\n"));
+}
+
+TEST(fields_are_matched_whole)
+{
+	const char *text = "inactive_file 7\nactive_file_x 8\nactive_file 9\nMemTotal:    4 kB\n";
+	uint64_t value;
+
+	EXPECT_EQ(9, extmem_parse_field(text, "active_file"));
+	EXPECT_EQ(4096, extmem_parse_field(text, "MemTotal:"));
+	EXPECT_EQ(0, extmem_parse_field(text, "file"));
+	EXPECT_FALSE(extmem_parse_number("max\n", &value));
+}
+
+TEST_HARNESS_MAIN
