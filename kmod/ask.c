@@ -62,7 +62,9 @@ static u64 wanted_room(const struct extmem_group *domain)
 static u64 promise_of(const struct extmem_heap *heap, const struct extmem_group *domain, u64 now)
 {
 	bool idle = extmem_heap_idle(heap, now);
-	u64 promise = extmem_policy_promise(&heap->report, heap->process->rss, idle);
+	/* A process cannot promise the same memory through each of its heaps. */
+	u64 promise = extmem_policy_promise(&heap->report,
+					    heap->process->rss / heap->process->nr_heaps, idle);
 
 	if (heap->deadline)
 		return heap->stalled ? 0 : promise;

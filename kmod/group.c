@@ -10,10 +10,16 @@
 /* Deeper cgroups count as their ancestor at this level, which bounds what one heap can cost. */
 #define MAX_DEPTH	32
 
+/* The cgroups that one sample visits to add up page cache: in all, and for one domain. */
+#define VISITS		4096U
+#define MIN_VISITS	8U
+#define MAX_VISITS	256U
+
 DEFINE_XARRAY_ALLOC(extmem_groups);
 struct extmem_group extmem_host;
 
 static DEFINE_HASHTABLE(by_key, 10);
+static unsigned int nr_groups;
 static u32 next_id;
 
 static unsigned long key_of(const struct mem_cgroup *memcg, kuid_t uid)
@@ -35,7 +41,11 @@ void extmem_group_measure(struct extmem_group *group)
 {
 	if (uid_valid(group->uid))
 		return;
-	extmem_room_measure(group->memcg, &group->room);
+	if (group->memcg)
+		extmem_room_of_cgroup(group->memcg, &group->walk,
+				      clamp(VISITS / nr_groups, MIN_VISITS, MAX_VISITS), &group->room);
+	else
+		extmem_room_of_host(&group->room);
 	group->node.room = group->room.room;
 }
 
@@ -51,7 +61,7 @@ struct extmem_group *extmem_group_tightest(struct extmem_group *group)
 }
 
 static struct extmem_group *create_group(struct extmem_group *parent, struct mem_cgroup *memcg,
-					 kuid_t uid)
+					 kuid_t uid, struct extmem_user *maker)
 {
 	struct extmem_group *group = kzalloc(sizeof(*group), GFP_KERNEL);
 
@@ -66,6 +76,9 @@ static struct extmem_group *create_group(struct extmem_group *parent, struct mem
 		css_get(&memcg->css);
 	group->memcg = memcg;
 	group->uid = uid;
+	group->maker = maker;
+	maker->nr_groups++;
+	nr_groups++;
 	hash_add(by_key, &group->hash, key_of(memcg, uid));
 	extmem_node_init(&group->node);
 	extmem_node_link(&group->node, &parent->node);
@@ -81,6 +94,10 @@ static void prune(struct extmem_group *group)
 		list_del(&group->node.sibling);
 		hash_del(&group->hash);
 		xa_erase(&extmem_groups, group->id);
+		nr_groups--;
+		group->maker->nr_groups--;
+		extmem_user_free_if_unused(group->maker);
+		extmem_cache_walk_end(&group->walk);
 		mem_cgroup_put(group->memcg);
 		kfree(group);
 		group = parent;
@@ -89,9 +106,9 @@ static void prune(struct extmem_group *group)
 
 /* Finds or makes a child of @parent. On failure an empty @parent is removed. */
 static struct extmem_group *descend(struct extmem_group *parent, struct mem_cgroup *memcg,
-				    kuid_t uid)
+				    kuid_t uid, struct extmem_user *user)
 {
-	struct extmem_group *group = find_group(memcg, uid) ?: create_group(parent, memcg, uid);
+	struct extmem_group *group = find_group(memcg, uid) ?: create_group(parent, memcg, uid, user);
 
 	if (!group)
 		prune(parent);
@@ -106,18 +123,24 @@ static struct mem_cgroup *ancestor(struct mem_cgroup *memcg, int level)
 	return memcg;
 }
 
-static struct extmem_group *get_user_group(struct mem_cgroup *memcg, kuid_t uid)
+/* Past the user's cap, a process counts under the nearest of its cgroups that we know. */
+static struct extmem_group *get_user_group(struct mem_cgroup *memcg, struct extmem_user *user)
 {
 	struct extmem_group *group = &extmem_host;
 	int level;
 
-	for (level = 1; group && memcg && level <= memcg->css.cgroup->level; level++)
-		group = descend(group, ancestor(memcg, level), INVALID_UID);
-	return group ? descend(group, memcg, uid) : NULL;
+	for (level = 1; group && memcg && level <= memcg->css.cgroup->level; level++) {
+		struct mem_cgroup *next = ancestor(memcg, level);
+
+		if (!extmem_user_may_add_group(user) && !find_group(next, INVALID_UID))
+			break;
+		group = descend(group, next, INVALID_UID, user);
+	}
+	return group ? descend(group, group->memcg, user->uid, user) : NULL;
 }
 
 /* Puts a process under its user in its cgroup. On failure it stays where it was. */
-int extmem_group_join(struct extmem_node *node, struct mem_cgroup *memcg, kuid_t uid)
+int extmem_group_join(struct extmem_node *node, struct mem_cgroup *memcg, struct extmem_user *user)
 {
 	struct extmem_group *old = extmem_group_above(node), *group;
 
@@ -127,9 +150,11 @@ int extmem_group_join(struct extmem_node *node, struct mem_cgroup *memcg, kuid_t
 	memcg = memcg && parent_mem_cgroup(memcg) ? ancestor(memcg, MAX_DEPTH) : NULL;
 	if (old && old->memcg == memcg)
 		return 0;
-	group = get_user_group(memcg, uid);
+	group = get_user_group(memcg, user);
 	if (!group)
 		return -ENOMEM;
+	if (group == old)
+		return 0;
 	extmem_node_link(node, &group->node);
 	if (old)
 		prune(old);

@@ -7,6 +7,7 @@
 
 #include "policy.h"
 #include "room.h"
+#include "user.h"
 
 /*
  * An inner node of the sharing tree: the host, a memory cgroup, or one user's
@@ -17,11 +18,13 @@ struct extmem_group {
 	struct extmem_node node;
 	struct mem_cgroup *memcg;	/* NULL for the host and its users */
 	kuid_t uid;			/* INVALID_UID unless it is a user */
+	struct extmem_user *maker;	/* whose cap it counts against */
 	struct hlist_node hash;
 	u32 id;
 
 	/* As of the last sample. */
 	struct extmem_room room;
+	struct extmem_cache_walk walk;
 	u64 fall_rate;			/* of room, in bytes a second */
 };
 
@@ -34,7 +37,7 @@ static inline struct extmem_group *extmem_group_above(const struct extmem_node *
 	return node->parent ? container_of(node->parent, struct extmem_group, node) : NULL;
 }
 
-int extmem_group_join(struct extmem_node *node, struct mem_cgroup *memcg, kuid_t uid);
+int extmem_group_join(struct extmem_node *node, struct mem_cgroup *memcg, struct extmem_user *user);
 void extmem_group_leave(struct extmem_node *node);
 void extmem_group_measure(struct extmem_group *group);
 struct extmem_group *extmem_group_tightest(struct extmem_group *group);

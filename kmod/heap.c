@@ -109,6 +109,7 @@ void extmem_heap_remove(struct extmem_heap *heap)
 {
 	lockdep_assert_held(&extmem_lock);
 
+	extmem_sampler_dismiss(heap);
 	extmem_ended_add(heap);
 	WRITE_ONCE(heap->page->ceiling, 0);
 	extmem_page_poke(heap->page);
@@ -130,6 +131,9 @@ static int socket_released(struct notifier_block *block, unsigned long event, vo
 	struct hlist_node *next;
 
 	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC)
+		return NOTIFY_DONE;
+	/* Other families' sockets should not wait for our lock. The sampler finds what we miss. */
+	if (hlist_empty(&by_port[hash_min(notify->portid, HASH_BITS(by_port))]))
 		return NOTIFY_DONE;
 
 	mutex_lock(&extmem_lock);

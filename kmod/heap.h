@@ -33,9 +33,9 @@ struct extmem_heap {
 };
 
 /*
- * One lock covers every heap, process and group. Nothing that userspace can
- * prolong is done under it: no access to user memory, no allocation that is
- * charged to a cgroup.
+ * One lock covers every heap, process and group. A caller does a bounded amount
+ * of work under it, with no access to user memory and no allocation that is
+ * charged to a cgroup. It can still be preempted or throttled there.
  */
 extern struct mutex extmem_lock;
 extern struct xarray extmem_heaps;

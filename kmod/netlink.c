@@ -11,17 +11,23 @@
 #include "netlink.h"
 #include "sampler.h"
 
-/*
- * We act on the sender's memory and credentials. Only sendmsg() with an address
- * sets this flag, and not write(), which a privileged program can be tricked
- * into doing to a socket that it inherits as its output.
- */
 int extmem_netlink_check_sender(struct sk_buff *skb, struct netlink_ext_ack *extack)
 {
-	if (NETLINK_CB(skb).flags & NETLINK_SKB_DST)
-		return 0;
-	NL_SET_ERR_MSG_MOD(extack, "the message must be sent to an explicit address");
-	return -EPERM;
+	/*
+	 * We act on the sender's memory and credentials. Only sendmsg() with an address
+	 * sets this flag, and not write(), which a privileged program can be tricked
+	 * into doing to a socket that it inherits as its output.
+	 */
+	if (!(NETLINK_CB(skb).flags & NETLINK_SKB_DST)) {
+		NL_SET_ERR_MSG_MOD(extack, "the message must be sent to an explicit address");
+		return -EPERM;
+	}
+	/* Generic netlink's shared lock is held for a whole datagram, and our requests can wait. */
+	if (skb->len > NLMSG_ALIGN(nlmsg_hdr(skb)->nlmsg_len)) {
+		NL_SET_ERR_MSG_MOD(extack, "a request must be the last message of its datagram");
+		return -EINVAL;
+	}
+	return 0;
 }
 
 static int pre_doit(const struct genl_split_ops *ops, struct sk_buff *skb, struct genl_info *info)

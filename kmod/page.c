@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page that a heap shares with us. Its process can change any byte at any time. */
+#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/netlink.h>
+#include <linux/pagemap.h>
 
+#include "compat.h"
 #include "page.h"
 #include "policy.h"
 
@@ -29,6 +32,25 @@ static int check_page(struct page *pinned, const struct extmem_page *page,
 	return 0;
 }
 
+/*
+ * The caller holds a lock that all of generic netlink shares. Through userfaultfd or
+ * FUSE, userspace could make a fault, or the wait for mmap_lock, last for ever.
+ */
+static bool pin_without_waiting(unsigned long address, struct page **pinned)
+{
+	unsigned long give_up = jiffies + HZ / 10;
+	long count;
+
+	while (!mmap_read_trylock(current->mm)) {
+		if (time_after(jiffies, give_up))
+			return false;
+		usleep_range(20, 200);
+	}
+	count = pin_user_pages(address, 1, FOLL_WRITE | FOLL_LONGTERM | FOLL_NOFAULT, pinned);
+	mmap_read_unlock(current->mm);
+	return count == 1;
+}
+
 struct extmem_page *extmem_page_pin(u64 address, struct netlink_ext_ack *extack)
 {
 	struct extmem_page *page;
@@ -39,12 +61,7 @@ struct extmem_page *extmem_page_pin(u64 address, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG_MOD(extack, "the address is not a multiple of 4096");
 		return ERR_PTR(-EINVAL);
 	}
-	/*
-	 * The caller holds a lock that all of generic netlink shares, and userfaultfd
-	 * or FUSE could make a fault last for ever.
-	 */
-	if (pin_user_pages_fast(address & PAGE_MASK, 1, FOLL_WRITE | FOLL_LONGTERM | FOLL_NOFAULT,
-				&pinned) != 1) {
+	if (!pin_without_waiting(address & PAGE_MASK, &pinned)) {
 		NL_SET_ERR_MSG_MOD(extack, "no writable, resident page can be pinned there");
 		return ERR_PTR(-EFAULT);
 	}
@@ -61,7 +78,12 @@ void extmem_page_unpin(struct extmem_page *page)
 {
 	struct page *pinned = virt_to_page(page);
 
-	unpin_user_pages_dirty_lock(&pinned, 1, true);
+	/* This runs under extmem_lock. The process has dirtied the page itself in any usual case. */
+	if (trylock_page(pinned)) {
+		set_page_dirty(pinned);
+		unlock_page(pinned);
+	}
+	unpin_user_page(pinned);
 }
 
 unsigned int extmem_page_nr_types(const struct extmem_page *page)

@@ -159,6 +159,9 @@ static int show_summary(struct seq_file *m, void *v)
 		if (is_summed(attr))
 			seq_printf(m, "%s %llu\n", column_names[attr], sums[attr]);
 
+	/* These tell of every domain: the interval is the room of the tightest. */
+	if (!extmem_reader_sees_all(reader))
+		return 0;
 	extmem_sampler_stats(&sampler);
 	seq_printf(m, "samples %llu\nsample_ns %llu\ninterval_ns %llu\n", sampler.samples,
 		   sampler.sample_ns, sampler.interval_ns);

@@ -15,6 +15,7 @@ struct extmem_process {
 	struct pid *pid;
 	struct mm_struct *mm;
 	struct extmem_user *user;
+	u64 exec_id;
 	u32 id;
 	unsigned int nr_heaps;
 	u64 rss;			/* at the last sample */

@@ -40,44 +40,61 @@ static unsigned long own_file_pages(struct mem_cgroup *memcg)
 	return max(pages, 0L);
 }
 
-/* Removed cgroups count too: their cache stays charged to their ancestors. */
-static unsigned long file_pages(struct mem_cgroup *memcg)
+void extmem_cache_walk_end(struct extmem_cache_walk *walk)
 {
-	struct cgroup_subsys_state *css, *held = NULL;
-	unsigned long pages = 0;
-
-	rcu_read_lock();
-	css_for_each_descendant_pre(css, &memcg->css) {
-		pages += own_file_pages(mem_cgroup_from_css(css));
-		if (!need_resched() || !css_tryget(css))
-			continue;
-		/* A reference lets the walk go on from here in another RCU section. */
-		rcu_read_unlock();
-		if (held)
-			css_put(held);
-		held = css;
-		cond_resched();
-		rcu_read_lock();
-	}
-	rcu_read_unlock();
-	if (held)
-		css_put(held);
-	return pages;
+	if (walk->at)
+		css_put(walk->at);
 }
 
-static void measure_cgroup(struct mem_cgroup *memcg, struct extmem_room *room)
+/*
+ * Removed cgroups count too: their cache stays charged to their ancestors. Anyone
+ * with a delegated cgroup can make the tree large, hence the bound on @visits.
+ */
+static void walk_cache(struct mem_cgroup *memcg, struct extmem_cache_walk *walk, unsigned int visits)
+{
+	struct cgroup_subsys_state *css = walk->at;
+
+	rcu_read_lock();
+	while ((css = css_next_descendant_pre(css, &memcg->css))) {
+		walk->so_far += own_file_pages(mem_cgroup_from_css(css));
+		/* A reference lets the walk go on from here in another RCU section. */
+		if (visits)
+			visits--;
+		else if (css_tryget(css))
+			break;
+	}
+	rcu_read_unlock();
+
+	extmem_cache_walk_end(walk);
+	walk->at = css;
+	if (!css) {
+		walk->pages = walk->so_far;
+		walk->so_far = 0;
+	}
+}
+
+static void set_room(struct extmem_room *room)
+{
+	room->room = extmem_policy_room(room->limit, room->usage - room->cache,
+					(u64)READ_ONCE(reserve_mib) * SZ_1M);
+}
+
+void extmem_room_of_cgroup(struct mem_cgroup *memcg, struct extmem_cache_walk *walk,
+			   unsigned int visits, struct extmem_room *room)
 {
 	unsigned long limit = min(READ_ONCE(memcg->memory.max), READ_ONCE(memcg->memory.high));
 
+	*room = (struct extmem_room){ .room = EXTMEM_UNLIMITED };
 	if (limit >= totalram_pages())
 		return;
+	walk_cache(memcg, walk, visits);
 	room->limit = (u64)max(limit, 1UL) << PAGE_SHIFT;
-	room->cache = (u64)file_pages(memcg) << PAGE_SHIFT;
 	room->usage = (u64)page_counter_read(&memcg->memory) << PAGE_SHIFT;
-	room->cache = min(room->cache, room->usage);
+	room->cache = min((u64)walk->pages << PAGE_SHIFT, room->usage);
+	set_room(room);
 }
 
-static void measure_host(struct extmem_room *room)
+void extmem_room_of_host(struct extmem_room *room)
 {
 	u64 free = (u64)global_zone_page_state(NR_FREE_PAGES) << PAGE_SHIFT;
 	u64 available = (u64)si_mem_available() << PAGE_SHIFT;
@@ -87,17 +104,5 @@ static void measure_host(struct extmem_room *room)
 	free = min(free, available);
 	room->usage = room->limit - free;
 	room->cache = available - free;
-}
-
-/* A NULL @memcg is the host. */
-void extmem_room_measure(struct mem_cgroup *memcg, struct extmem_room *room)
-{
-	*room = (struct extmem_room){ .room = EXTMEM_UNLIMITED };
-	if (memcg)
-		measure_cgroup(memcg, room);
-	else
-		measure_host(room);
-	if (room->limit)
-		room->room = extmem_policy_room(room->limit, room->usage - room->cache,
-						(u64)READ_ONCE(reserve_mib) * SZ_1M);
+	set_room(room);
 }

@@ -4,6 +4,7 @@
 
 #include <linux/types.h>
 
+struct cgroup_subsys_state;
 struct mem_cgroup;
 
 struct extmem_room {
@@ -13,6 +14,16 @@ struct extmem_room {
 	u64 room;
 };
 
-void extmem_room_measure(struct mem_cgroup *memcg, struct extmem_room *room);
+/* Adding up the page cache under a cgroup, which in a large tree takes several samples. */
+struct extmem_cache_walk {
+	struct cgroup_subsys_state *at;	/* the last that was counted, with a reference; or NULL */
+	unsigned long so_far;
+	unsigned long pages;		/* the result of the last whole walk */
+};
+
+void extmem_cache_walk_end(struct extmem_cache_walk *walk);
+void extmem_room_of_cgroup(struct mem_cgroup *memcg, struct extmem_cache_walk *walk,
+			   unsigned int visits, struct extmem_room *room);
+void extmem_room_of_host(struct extmem_room *room);
 
 #endif /* _EXTMEM_ROOM_H */

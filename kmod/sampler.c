@@ -101,6 +101,14 @@ void extmem_sampler_welcome(struct extmem_heap *heap)
 	sample_by(heap->changed_at + interval_for(extmem_process_domain(heap->process)->room.room));
 }
 
+void extmem_sampler_dismiss(struct extmem_heap *heap)
+{
+	struct extmem_node *node;
+
+	for (node = heap->node.parent; node; node = node->parent)
+		node->grant -= min(node->grant, heap->node.grant);
+}
+
 static void read_heaps(u64 now)
 {
 	struct extmem_heap *heap;

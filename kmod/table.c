@@ -86,7 +86,7 @@ static struct extmem_group *fill_domain(struct extmem_reader *reader, void *entr
 	extmem_row_clear(row);
 	row->host = domain == &extmem_host;
 	if (row->host && xa_empty(&extmem_heaps))
-		extmem_room_measure(NULL, &room);
+		extmem_room_of_host(&room);
 	if (!room.limit)
 		return NULL;
 	add_visible_heaps(reader, domain);

@@ -3,7 +3,8 @@
 PACKAGES += python3-yaml python3-jsonschema
 
 kmod_test = $(call c_test,selftests/kmod/$(1).c selftests/kmod/client.c,\
-	-Wno-sign-compare $(call pkg_cflags,libnl-genl-3.0),$(call pkg_libs,libnl-genl-3.0))
+	-Wno-sign-compare -Wno-missing-field-initializers $(call pkg_cflags,libnl-genl-3.0),\
+	$(call pkg_libs,libnl-genl-3.0))
 
 KMOD_TESTS := $(foreach t,register lifetime figures domains isolation fuzz stress,$(call kmod_test,$(t)))
 GUEST_TESTS += $(KMOD_TESTS) selftests/kmod/spec.sh

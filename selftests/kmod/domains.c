@@ -71,6 +71,35 @@ TEST(room_follows_use_limits_and_moves_unasked)
 	EXPECT_STREQ("/second", answer.rows[1].cgroup);
 }
 
+TEST(short_lived_heaps_give_their_grants_back)
+{
+	struct heap heap = heap_in("brief", "1G");
+
+	sample(&heap);
+	for (int i = 0; i < 40; i++)
+		close(new_heap().fd);
+	EXPECT_GT(new_heap().page->ceiling, 64 * MiB);
+}
+
+TEST(cache_is_found_in_a_tree_too_large_for_one_sample)
+{
+	struct heap heap;
+	char name[32];
+
+	cgroup_make("wide", "256M");
+	for (int i = 0; i < 300; i++) {
+		sprintf(name, "wide/%d", i);
+		cgroup_make(name, "max");
+	}
+	heap = heap_in(name, "max");
+	must(!system("cd \"$EXTMEM_BUILD/selftests/load\" && dd if=sparse iflag=nocache count=0 &&"
+		     "dd if=sparse of=/dev/null bs=1M count=64 status=none"));
+	EXPECT_TRUE(eventually(proc_value("domains", 1, "cache") >= 64 * MiB));
+	EXPECT_GT(heap.page->room, 128 * MiB);
+	cgroup_join("");
+	must(!system("rmdir /sys/fs/cgroup/wide/[0-9]*"));
+}
+
 TEST(the_reserve_is_a_parameter)
 {
 	struct heap heap = heap_in("reserve", "256M");

@@ -63,7 +63,9 @@ static size_t put_message(char *at)
 static void flood(void)
 {
 	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
-	static char batch[BATCH * MAX_BYTES];
+	static char batch[BATCH][MAX_BYTES];
+	struct mmsghdr datagrams[BATCH];
+	struct iovec parts[BATCH];
 
 	become(NOBODY);
 	page = new_page();
@@ -71,11 +73,12 @@ static void flood(void)
 		int fd = open_socket();
 
 		for (int batches = 1 + below(4); batches; batches--, sent += BATCH) {
-			size_t len = 0;
-
-			for (int i = 0; i < BATCH; i++)
-				len += put_message(batch + len);
-			must(sendto(fd, batch, len, 0, (void *)&kernel, sizeof(kernel)) > 0);
+			for (int i = 0; i < BATCH; i++) {
+				parts[i] = (struct iovec){ batch[i], put_message(batch[i]) };
+				datagrams[i].msg_hdr = (struct msghdr){ &kernel, sizeof(kernel),
+									&parts[i], 1 };
+			}
+			must(sendmmsg(fd, datagrams, BATCH, 0) == BATCH);
 			if (!below(8))
 				receive_answer(fd);
 		}

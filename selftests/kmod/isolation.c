@@ -57,6 +57,7 @@ TEST(a_user_sees_and_asks_only_their_own)
 	must_see(2, ALICE + BOB);
 	become(ALICE);
 	must_see(1, ALICE);
+	EXPECT_EQ(NULL, strstr(read_file("/proc/extmem/summary"), "interval_ns"));
 	EXPECT_EQ(0, query(EXTMEM_CMD_COLLECT, 0, EXTMEM_A_PID, alice));
 	EXPECT_EQ(-EPERM, query(EXTMEM_CMD_COLLECT, 0, EXTMEM_A_PID, bob));
 	EXPECT_EQ(-ENOENT, query(EXTMEM_CMD_PROCESS_GET, 0, EXTMEM_A_PID, bob));

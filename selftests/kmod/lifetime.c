@@ -2,6 +2,7 @@
 /* A registration ends with its socket or its address space, whichever goes first. */
 #include <kselftest_harness.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include "client.h"
@@ -65,6 +66,28 @@ TEST(exec_ends_the_heap_even_if_the_socket_stays_open)
 	await_stop(pid);
 	EXPECT_EQ(0, proc_rows("heaps"));
 	EXPECT_EQ(-ENOENT, query(EXTMEM_CMD_COLLECT, 0, EXTMEM_A_PID, pid));
+	end_child(pid);
+}
+
+static int keep_address_space(void *unused)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return pause();
+}
+
+TEST(exec_ends_the_heap_even_if_another_process_keeps_the_address_space)
+{
+	static char stack[64 * KiB];
+	pid_t pid = spawn();
+
+	if (!pid) {
+		new_heap();
+		must(clone(keep_address_space, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL) > 0);
+		execl("/bin/sh", "sh", "-c", "kill -STOP $$", NULL);
+		_exit(1);
+	}
+	await_stop(pid);
+	EXPECT_EQ(0, proc_rows("heaps"));
 	end_child(pid);
 }
 

@@ -112,8 +112,7 @@ TEST_F_TIMEOUT(faults, loading_unwinds, 900)
 		reached = disarm();
 		refusals += !loaded;
 		EXPECT_EQ(loaded, !access("/proc/extmem", F_OK));
-		if (loaded && reached)
-			ASSERT_EQ(0, syscall(SYS_delete_module, "extmem", O_NONBLOCK));
+		must(!loaded || !reached || !syscall(SYS_delete_module, "extmem", O_NONBLOCK));
 	}
 	EXPECT_GE(refusals, 7);
 }

@@ -140,6 +140,20 @@ TEST(malformed_messages_are_refused)
 	EXPECT_EQ(-EOPNOTSUPP, query(EXTMEM_CMD_MAX + 1, 0, 0, 0));
 }
 
+TEST(a_datagram_holds_one_request)
+{
+	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
+	struct heap heap = new_heap();
+	struct nl_msg *message = new_request(EXTMEM_CMD_SAMPLE, 0);
+	size_t len = nlmsg_hdr(message)->nlmsg_len;
+	char twice[64];
+
+	memcpy(mempcpy(twice, nlmsg_hdr(message), len), nlmsg_hdr(message), len);
+	must(sendto(heap.fd, twice, 2 * len, 0, (void *)&kernel, sizeof(kernel)) > 0);
+	EXPECT_EQ(-EINVAL, receive_answer(heap.fd));
+	EXPECT_NE(NULL, strstr(answer.sentence, "last message"));
+}
+
 static pid_t fill_cap(const char *cause, int expected)
 {
 	pid_t pid = spawn();

@@ -6,7 +6,8 @@ uapi-header: linux/extmem.h
 
 doc: |
   Native memory that garbage-collected heaps keep alive. Every request must be
-  sent to an explicit address: one that comes by write() is refused.
+  sent to an explicit address, so one that comes by write() is refused, and
+  must be the last message of its datagram.
 
 definitions:
   -
