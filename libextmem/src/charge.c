@@ -39,12 +39,13 @@ static bool add_remote(struct extmem_state *state, struct extmem_page_type *slot
 	       LOAD(extmem_state_page(state)->trigger) == EXTMEM_TRIGGER_NOW;
 }
 
-static bool add_own(struct extmem_state *state, struct extmem_page_type *slot, int64_t bytes)
+static bool add_own(struct extmem_state *state, struct extmem_page_type *slot, int64_t bytes,
+		    int objects)
 {
 	int64_t own = state->gate.bytes + bytes;
 
 	STORE(state->gate.bytes, own);
-	extmem_slot_add((struct extmem_slot *)slot, bytes, bytes < 0 ? -1 : 1);
+	extmem_slot_add((struct extmem_slot *)slot, bytes, objects);
 	if (bytes < 0)
 		return own < LOAD(state->gate.low);
 	return own > LOAD(extmem_state_page(state)->trigger);
@@ -59,7 +60,7 @@ static void release_plain(struct extmem_slot *fast_slot, uint64_t word)
 
 	if (!extmem_state_live(state))
 		return;
-	if (own ? add_own(state, slot, -bytes) : add_remote(state, slot, -bytes))
+	if (own ? add_own(state, slot, -bytes, -1) : add_remote(state, slot, -bytes))
 		extmem_after_release(state, bytes);
 	/* Last, since it may free the state. */
 	if (!own)
@@ -79,6 +80,26 @@ void extmem_release_slow(struct extmem_charge *charge)
 		extmem_track_release(&old);
 }
 
+/* Returns as extmem_charge_put(). */
+static bool settle(struct extmem_state *state, int64_t delta, bool large)
+{
+	if (large && delta < 0)
+		extmem_after_release(state, -delta);
+	return large && delta >= 0;
+}
+
+/* In one step: a release and a new charge would take the floor down with the dip between them. */
+static bool resize(struct extmem_state *state, struct extmem_charge *charge, uint64_t bytes)
+{
+	struct extmem_page_type *slot = (struct extmem_page_type *)charge->slot;
+	int64_t delta = bytes - (charge->word & WORD_BYTES);
+	bool own = extmem_holds(state) && !slot->flags;
+
+	charge->word = bytes | (charge->word & WORD_UNCOUNTED);
+	return settle(state, delta,
+		      own ? add_own(state, slot, delta, 0) : add_remote(state, slot, delta));
+}
+
 /*
  * extmem_set() without its review, which may call wake. Returns whether
  * extmem_after_charge() is owed, or a negative errno.
@@ -92,16 +113,17 @@ int extmem_charge_put(struct extmem_charge *charge, struct extmem_type *type, ui
 		return LOAD(type->heap->ended) ? -ESHUTDOWN : -ENOMEM;
 	if (!fits(state, type, bytes))
 		return refuse(state);
-	if (charge->word)
-		extmem_release(charge);
+	slot = &extmem_state_page(state)->types[type->index];
+	if (bytes && charge->slot == (struct extmem_slot *)slot)
+		return resize(state, charge, bytes);
+	extmem_release(charge);
 	if (!bytes)
 		return false;
 
-	slot = &extmem_state_page(state)->types[type->index];
 	charge->slot = (struct extmem_slot *)slot;
 	charge->word = bytes | (slot->flags ? WORD_UNCOUNTED : 0);
 	if (extmem_holds(state) && !slot->flags)
-		return add_own(state, slot, bytes);
+		return add_own(state, slot, bytes, 1);
 	ATOMIC_ADD(slot->remote_objects, 1);
 	return add_remote(state, slot, bytes);
 }
@@ -190,10 +212,8 @@ int extmem_adjust(struct extmem_type *type, int64_t delta)
 	} while (!__atomic_compare_exchange_n(balance, &old, old + delta, true, __ATOMIC_RELAXED,
 					      __ATOMIC_RELAXED));
 
-	if (!add_remote(state, &extmem_state_page(state)->types[type->index], delta))
-		return EXTMEM_OK;
-	if (delta >= 0)
+	if (settle(state, delta,
+		   add_remote(state, &extmem_state_page(state)->types[type->index], delta)))
 		return extmem_after_charge(state);
-	extmem_after_release(state, -delta);
 	return EXTMEM_OK;
 }

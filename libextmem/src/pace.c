@@ -9,6 +9,7 @@
 #define MIN_HEADROOM		(4 * MiB)
 #define MIN_FULL_HEADROOM	(32 * MiB)	/* where there is a young kind */
 #define MAX_HEADROOM		(128 * MiB)	/* or a quarter of the floor */
+#define MAX_YOUNG_HEADROOM	(80 * MiB)
 #define MAX_RATE		(48 * MiB)
 #define PRICE_MIB		4096		/* memory that is worth a whole CPU */
 
@@ -62,7 +63,7 @@ static uint64_t growth_until_full(const struct extmem_pace *pace)
 
 uint64_t extmem_pace_headroom(const struct extmem_pace *pace)
 {
-	uint64_t young = clamp(pace->balance[EXTMEM_YOUNG], MIN_HEADROOM, max_headroom(pace));
+	uint64_t young = clamp(pace->balance[EXTMEM_YOUNG], MIN_HEADROOM, MAX_YOUNG_HEADROOM);
 
 	if (pace->fixed || !pace->has_young)
 		return growth_until_full(pace);
@@ -109,10 +110,18 @@ static void learn(struct extmem_pace *pace, const struct extmem_outcome *outcome
 
 	pace->rate = smooth(pace->rate, rate < (double)MAX_RATE ? (uint64_t)rate : MAX_RATE);
 	/* If asking for a young collection brings a full one, that is what it costs. */
-	for (int kind = outcome->asked; outcome->cost_ns && kind <= (int)outcome->kind; kind++)
-		pace->cost_ns[kind] = smooth(pace->cost_ns[kind], outcome->cost_ns);
+	for (int kind = outcome->asked; kind <= (int)outcome->kind; kind++) {
+		/* One slow collection, such as the first after start-up, is not the rule. */
+		uint64_t cost = MIN(outcome->cost_ns, pace->last_cost_ns[kind]);
+
+		pace->cost_ns[kind] = smooth(pace->cost_ns[kind], cost);
+		pace->last_cost_ns[kind] = outcome->cost_ns;
+	}
 	for (int kind = EXTMEM_YOUNG; kind <= EXTMEM_FULL; kind++)
 		pace->balance[kind] = balance(pace->rate, pace->cost_ns[kind]);
+	/* Memory that is reused while it is still in the cache pays for most of the difference. */
+	if (outcome->kind == EXTMEM_YOUNG)
+		pace->balance[EXTMEM_YOUNG] /= 2;
 }
 
 /* Returns whether it was a futile full collection. */

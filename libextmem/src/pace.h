@@ -13,6 +13,7 @@ struct extmem_pace {
 	uint64_t futile_floor;	/* what that one left if it was futile, or 0 */
 	uint64_t squeeze_floor;	/* the floor when collections at the ceiling became futile */
 	uint64_t cost_ns[2];	/* by kind; 0 if unknown */
+	uint64_t last_cost_ns[2];
 	uint64_t rate;		/* of growth, in bytes a second */
 	uint64_t balance[2];	/* by kind: the headroom that its cost justifies */
 };
@@ -26,7 +27,7 @@ struct extmem_outcome {
 	uint64_t left;		/* how much of that survived */
 	uint64_t growth;	/* how far it was above the floor */
 	uint64_t full_growth;	/* and above the full floor */
-	uint64_t cost_ns;	/* 0 if unknown */
+	uint64_t cost_ns;
 	uint64_t elapsed_ns;	/* since the one before */
 };
 

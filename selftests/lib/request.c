@@ -37,6 +37,17 @@ TEST(growth_arms_once_and_only_a_poll_collects)
 	runtime_end(&rt);
 }
 
+TEST(resizing_a_charge_is_growth_by_the_difference)
+{
+	struct extmem_charge buffer = { 0 };
+
+	runtime_start(&rt);
+	extmem_set(&buffer, rt.type, 100 * MiB);
+	extmem_poll(rt.heap);
+	EXPECT_EQ(EXTMEM_OK, extmem_set(&buffer, rt.type, 101 * MiB));
+	EXPECT_EQ(100 * MiB, stats().floor);
+}
+
 TEST(hoard)
 {
 	static struct extmem_charge live[GiB / FRAME];
