@@ -112,6 +112,14 @@ c_test_in = $(strip \
 		$(if $(SANITIZE_$(5)),$(patsubst $(LIBEXTMEM_A),$(1)/libextmem.a,$(4)),$(4)))) \
 	$(1)/$(basename $(firstword $(2))))
 
+# $(call copies,FROM,TO,PATTERNS) keeps copies of files, and expands to them.
+copies = $(foreach f,$(wildcard $(addprefix $(1)/,$(3))),$(eval $(call copy_rule,$(f),$(f:$(1)/%=$(2)/%)))$(f:$(1)/%=$(2)/%))
+
+define copy_rule
+$(2): $(1)
+	$$(call quiet,COPY)cp $$< $$@
+endef
+
 # $(call test_timeout,TESTS,SECONDS) gives tests longer than the runner's default.
 test_timeout = $(eval TEST_TIMEOUTS += $(addsuffix =$(strip $(2)),$(1)))
 

@@ -10,6 +10,10 @@ LIBEXTMEM_OBJECTS := $(LIBEXTMEM_SOURCES:%.c=$(O)/%.o)
 LIBEXTMEM_CFLAGS := -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt \
 	-Wno-missing-field-initializers $(call pkg_cflags,libnl-genl-3.0)
 
+# An adapter has its own copy of the library. Charges and exit handlers outlive the
+# end of a Lua state or a Worker, which would unload it.
+ADAPTER_LIBS := -Wl,--exclude-libs,ALL -Wl,-z,nodelete $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS)
+
 ALL += $(LIBEXTMEM_SO) $(LIBEXTMEM_A) $(O)/lib/pkgconfig/extmem.pc
 INSTALL += install-library
 UNINSTALL += uninstall-library

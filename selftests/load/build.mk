@@ -14,9 +14,9 @@ $(O)/$(LOAD_DIR)/sparse:
 	$(call quiet,GEN)truncate -s 256M $@
 
 HOST_TESTS += $(LOAD_DIR)/test-generator.sh
-GUEST_TESTS += $(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh
+GUEST_TESTS += $(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh $(LOAD_DIR)/test-runtimes.sh
 VM_TESTS += $(LOAD_DIR)/test-cgroup-v1.sh $(LOAD_DIR)/test-demo.sh
-$(call test_timeout,$(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh,600)
+$(call test_timeout,$(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh $(LOAD_DIR)/test-runtimes.sh,600)
 
 .PHONY: demo demo-programs
 demo-programs: $(O)/env.sh $(LOAD_GENERATOR) $(O)/lua/5.4/extmem.so $(O)/lua/5.4/frame.so \

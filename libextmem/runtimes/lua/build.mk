@@ -29,9 +29,7 @@ lua_program = $(eval $(call program_rules,$(2),$(3:%.c=$(O)/lua-$(1)/%.o),$(4),$
 lua_module = $(foreach v,$(LUA_VERSIONS),\
 	$(call lua_program,$(v),$(O)/lua/$(v)/$(1).so,$(2),$(3),-shared $(4)))
 
-# Charges and the library's exit handlers outlive lua_close(), which unloads modules.
-LUA_ADAPTER_LIBS := -Wl,--exclude-libs,ALL -Wl,-z,nodelete $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS)
-LUA_ADAPTERS := $(call lua_module,extmem,$(LUA_SOURCES),-fvisibility=hidden,$(LUA_ADAPTER_LIBS))
+LUA_ADAPTERS := $(call lua_module,extmem,$(LUA_SOURCES),-fvisibility=hidden,$(ADAPTER_LIBS))
 ALL += $(LUA_ADAPTERS)
 
 INSTALL += install-lua

@@ -2,3 +2,7 @@
 
 LUA_FRAME := $(call lua_module,frame,selftests/runtimes/lua/frame.c)
 TEST_DEPS += $(LUA_FRAME)
+
+LUA_TESTS := $(if $(LUA_VERSIONS),selftests/runtimes/lua/api.sh selftests/runtimes/lua/stream.sh)
+HOST_TESTS += $(LUA_TESTS)
+GUEST_TESTS += $(LUA_TESTS)

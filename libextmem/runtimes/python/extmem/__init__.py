@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+"""Collect cycles in time when small objects keep large native memory alive."""
+
+from __future__ import annotations
+
+import atexit
+import os
+
+from . import _native
+from ._native import get_size, pressure_callbacks, reserve, set_size, stats
+
+# Importing typing would double the time that this package takes to load.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._search import Holder
+
+__all__ = ["find_references", "get_include", "get_size", "holders", "pressure_callbacks",
+           "reserve", "set_size", "stats", "watch"]
+
+
+def watch() -> None:
+    """Also count the native memory that nobody reports, as "python -m extmem" does."""
+    _native.watch()
+
+
+def find_references(thing: object, *, rooted: bool = False) -> dict[str, list[object]]:
+    """Map "edge: LABEL" to the objects that refer to thing by that edge. A root is None.
+
+    With rooted, leave out the referrers that only thing keeps alive.
+    """
+    from . import _search
+    return _search.find_references(thing, rooted)
+
+
+def holders(most: int = 10) -> list[Holder]:
+    """Group charged objects by their shortest path from a root, most bytes first; 0 for all."""
+    if most < 0:
+        raise ValueError("most is negative")
+    from . import _search
+    return _search.holders(most)
+
+
+def get_include() -> str:
+    """Return the folder of <extmem/python.h>, for an extension's build."""
+    return os.path.join(os.path.dirname(__file__), "include")
+
+
+_native.start_thread()
+atexit.register(_native.stop_thread)
+os.register_at_fork(before=_native.stop_thread, after_in_parent=_native.start_thread,
+                    after_in_child=_native.forked)

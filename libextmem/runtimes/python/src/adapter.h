@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+#ifndef EXTMEM_PYTHON_ADAPTER_H
+#define EXTMEM_PYTHON_ADAPTER_H
+
+#define Py_LIMITED_API	0x030b0000
+#define PY_SSIZE_T_CLEAN
+
+#include <extmem/python.h>
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern struct extmem_python python;
+
+/* collector.c */
+int collector_init(PyObject *module);
+void collector_poll(void);
+PyObject *py_start_thread(PyObject *module, PyObject *unused);
+PyObject *py_stop_thread(PyObject *module, PyObject *unused);
+PyObject *py_forked(PyObject *module, PyObject *unused);
+PyObject *py_watch(PyObject *module, PyObject *unused);
+PyObject *py_reserve(PyObject *module, PyObject *size);
+
+/* sizes.c */
+int sizes_init(PyObject *module);
+int sizes_parse(PyObject *number, uint64_t *bytes);
+struct extmem_charge *sizes_find(PyObject *object);
+struct extmem_charge *sizes_attach(PyObject *object);
+PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords);
+PyObject *py_get_size(PyObject *module, PyObject *object);
+
+/* search.c */
+PyObject *py_references(PyObject *module, PyObject *args);
+PyObject *py_holders(PyObject *module, PyObject *args);
+
+#endif /* EXTMEM_PYTHON_ADAPTER_H */

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/* The charge of each object, in the callback of a weak reference to it. */
+#include "adapter.h"
+
+/* Types named after classes must leave room for those that are asked for. */
+#define MAX_IMPLIED_TYPES	(EXTMEM_MAX_TYPES * 2 / 3)
+
+struct record {
+	PyObject ob_base;
+	struct extmem_charge charge;
+	PyObject *address;
+	PyObject *weakref;
+};
+
+static PyObject *record_type;
+static PyObject *records;	/* by the object's address: it need not be hashable */
+
+/* The object has died. */
+static PyObject *record_call(PyObject *self, PyObject *args, PyObject *keywords)
+{
+	struct record *record = (struct record *)self;
+
+	extmem_release(&record->charge);
+	if (record->weakref && PyDict_DelItem(records, record->address))
+		return NULL;
+	Py_CLEAR(record->weakref);
+	Py_RETURN_NONE;
+}
+
+static void record_dealloc(PyObject *self)
+{
+	Py_XDECREF(((struct record *)self)->address);
+	PyObject_Free(self);
+	Py_DECREF(record_type);
+}
+
+static struct extmem_charge *find(PyObject *address)
+{
+	struct record *record = address ? (struct record *)PyDict_GetItem(records, address) : NULL;
+
+	return record ? &record->charge : NULL;
+}
+
+/* NULL if there is none, or with an exception set. */
+struct extmem_charge *sizes_find(PyObject *object)
+{
+	PyObject *address = PyLong_FromVoidPtr(object);
+	struct extmem_charge *charge = find(address);
+
+	Py_XDECREF(address);
+	return charge;
+}
+
+static void explain_refusal(PyObject *object)
+{
+	PyObject *name;
+
+	if (!PyErr_ExceptionMatches(PyExc_TypeError))
+		return;
+	PyErr_Clear();
+	name = PyType_GetName(Py_TYPE(object));
+	if (name)
+		PyErr_Format(PyExc_TypeError,
+			     "a %R object cannot carry a size: it does not support weak references",
+			     name);
+	Py_XDECREF(name);
+}
+
+struct extmem_charge *sizes_attach(PyObject *object)
+{
+	struct extmem_charge *charge = sizes_find(object);
+	struct record *record;
+
+	if (charge || PyErr_Occurred())
+		return charge;
+	record = (struct record *)PyType_GenericAlloc((PyTypeObject *)record_type, 0);
+	if (!record)
+		return NULL;
+	record->address = PyLong_FromVoidPtr(object);
+	record->weakref = record->address ? PyWeakref_NewRef(object, (PyObject *)record) : NULL;
+
+	/* Making the reference can run a finalizer, which can give the object a size. */
+	charge = find(record->address);
+	if (!record->weakref)
+		explain_refusal(object);
+	else if (!charge && !PyDict_SetItem(records, record->address, (PyObject *)record))
+		charge = &record->charge;
+	else
+		Py_CLEAR(record->weakref);
+	Py_DECREF(record);
+	return charge;
+}
+
+int sizes_parse(PyObject *number, uint64_t *bytes)
+{
+	int overflow;
+	long long value = PyLong_AsLongLongAndOverflow(number, &overflow);
+
+	if (PyErr_Occurred())
+		return -1;
+	if (overflow > 0 || value > (long long)EXTMEM_MAX_BYTES) {
+		PyErr_SetString(PyExc_OverflowError, "size is over 64 TiB");
+		return -1;
+	}
+	if (value < 0) {
+		PyErr_SetString(PyExc_ValueError, "size is negative");
+		return -1;
+	}
+	*bytes = value;
+	return 0;
+}
+
+static struct extmem_type *type_named(const char *name)
+{
+	struct extmem_type *type = NULL;
+
+	if (extmem_type(python.heap, name, NULL, &type))
+		PyErr_SetString(PyExc_ValueError, extmem_last_error());
+	return type;
+}
+
+static bool may_imply(const char *name)
+{
+	struct extmem_type_stats stats = { .size = sizeof(stats) };
+
+	for (unsigned int i = 0; i < MAX_IMPLIED_TYPES; i++)
+		if (extmem_type_stats(python.heap, i, &stats) || !strcmp(stats.name, name))
+			return true;
+	return false;
+}
+
+/* The name of its class where that will do, or else "object". */
+static struct extmem_type *type_of(PyObject *object)
+{
+	PyObject *class_name = PyType_GetName(Py_TYPE(object));
+	const char *name = class_name ? PyUnicode_AsUTF8AndSize(class_name, NULL) : NULL;
+	struct extmem_type *type = name && may_imply(name) ? type_named(name) : NULL;
+
+	Py_XDECREF(class_name);
+	PyErr_Clear();
+	return type ?: type_named("object");
+}
+
+PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords)
+{
+	static char *names[] = { "obj", "bytes", "type", NULL };
+	struct extmem_charge *charge;
+	struct extmem_type *type;
+	PyObject *object, *size;
+	const char *name = NULL;
+	uint64_t bytes;
+
+	if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|z:set_size", names, &object, &size,
+					 &name) || sizes_parse(size, &bytes))
+		return NULL;
+	charge = sizes_attach(object);
+	if (!charge)
+		return NULL;
+	if (!bytes) {
+		extmem_release(charge);
+		Py_RETURN_NONE;
+	}
+	type = name ? type_named(name) : type_of(object);
+	if (!type)
+		return NULL;
+	if (extmem_set(charge, type, bytes) < 0)
+		return PyErr_Format(PyExc_OverflowError, "the heap cannot count that much more");
+	collector_poll();
+	Py_RETURN_NONE;
+}
+
+PyObject *py_get_size(PyObject *module, PyObject *object)
+{
+	struct extmem_charge *charge = sizes_find(object);
+
+	return PyErr_Occurred() ? NULL : PyLong_FromUnsignedLongLong(charge ? extmem_get(charge) : 0);
+}
+
+int sizes_init(PyObject *module)
+{
+	static PyType_Slot slots[] = {
+		{ Py_tp_call, record_call }, { Py_tp_dealloc, record_dealloc }, { 0, NULL },
+	};
+	static PyType_Spec spec = {
+		.name = "extmem._native.Record",
+		.basicsize = sizeof(struct record),
+		.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+		.slots = slots,
+	};
+
+	records = PyDict_New();
+	record_type = records ? PyType_FromSpec(&spec) : NULL;
+	return PyModule_AddObjectRef(module, "Record", record_type);
+}

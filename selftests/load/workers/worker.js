@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// usage: worker.js busy|idle MIB
+// The same as worker.py.
+'use strict';
+
+const { once } = require('node:events');
+const { setImmediate } = require('node:timers/promises');
+const extmem = require('extmem');
+const { FRAME, MiB, binding } = require('../../runtimes/node/programs/common');
+
+const frames = Math.floor((process.argv[3] * MiB) / FRAME);
+const make = binding('frame').extmem;
+
+async function main() {
+  const idle = process.argv[2] === 'idle';
+  const held = idle ? Array.from({ length: frames }, () => make()) : [];
+  await setImmediate();
+  held.length = 0;
+  console.log('ready');
+  await once(process.stdin.resume(), idle ? 'end' : 'data');
+  process.stdin.destroy();
+  for (let i = 0; !idle && i < frames; i++) {
+    make();
+    await setImmediate();
+  }
+  console.log(`made ${frames * FRAME}\ncollections ${extmem.stats().collections}`);
+}
+
+main();

@@ -1,0 +1,7 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+. selftests/runtimes/common.sh
+
+run_cases node selftests/runtimes/node/api.js
+run_cases node selftests/runtimes/node/references.js
+tap_done

@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-2.0-only
+import asyncio
+import gc
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import weakref
+from unittest import TestCase
+
+from cases import Cycle, eventually, run
+
+MIB = 2**20
+raises = TestCase().assertRaisesRegex
+
+# A source of requests that needs no module. It must be there before the heap is.
+with tempfile.TemporaryDirectory() as folder:
+    if __name__ == "__main__":
+        os.mkfifo(f"{folder}/fifo")
+        os.environ["MEMORY_PRESSURE_WATCH"] = f"{folder}/fifo"
+        requests = os.open(f"{folder}/fifo", os.O_RDWR)
+    import extmem
+    os.environ.pop("MEMORY_PRESSURE_WATCH", None)
+
+
+def stream(frames=1000):
+    for _ in range(frames):
+        extmem.set_size(Cycle(), MIB)
+    return extmem.stats()
+
+
+def test_a_size_is_set_replaced_and_cleared():
+    class Image(list):
+        pass
+
+    image, other = Image(), Cycle()
+    extmem.set_size(image, 100)
+    extmem.set_size(image, 60)
+    extmem.set_size(other, bytes=7, type="thing")
+    assert extmem.get_size(image) + extmem.get_size(object()) == 60
+    assert extmem.stats()["types"] == {"Image": {"bytes": 60, "objects": 1},
+                                       "thing": {"bytes": 7, "objects": 1}}
+    extmem.set_size(other, 0)
+    del image
+    assert extmem.stats()["bytes"] == 0
+
+
+def test_a_wrong_argument_raises_and_changes_nothing():
+    thing = Cycle()
+    extmem.set_size(thing, 5)
+    raises(ValueError, "negative", extmem.set_size, thing, -1)
+    raises(ValueError, "negative", extmem.set_size, thing, -2**80)
+    raises(TypeError, "integer", extmem.set_size, thing, 1.5)
+    raises(OverflowError, "64 TiB", extmem.set_size, thing, 2**80)
+    raises(ValueError, "31 bytes", extmem.set_size, thing, 1, "x" * 32)
+    raises(TypeError, "'list' object cannot carry a size.*weak references", extmem.set_size, [], 1)
+    assert extmem.get_size(thing) == 5
+
+
+def test_many_classes_leave_room_for_named_types():
+    things = [type(f"Class{i}", (), {})() for i in range(100)]
+    for thing in things:
+        extmem.set_size(thing, 1)
+    extmem.set_size(things[0], 1, "named")
+    assert extmem.stats()["bytes"] == 100
+
+
+def test_objects_that_die_promptly_bring_no_collection():
+    for _ in range(1000):
+        extmem.set_size(set(), MIB)
+    assert extmem.stats()["requests"] == 0
+
+
+def test_threads_and_finalizers_may_set_sizes():
+    class Noisy(Cycle):
+        def __del__(self):
+            extmem.set_size(Cycle(), MIB)
+            time.sleep(0)
+
+    def work():
+        for _ in range(500):
+            extmem.set_size(Noisy(), MIB)
+
+    threads = [threading.Thread(target=work) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert extmem.stats()["collections"] > 0 and extmem.stats()["violations"] == 0
+
+
+def answers_request(wait):
+    gc.set_threshold(10**9)
+    garbage = weakref.ref(Cycle())
+    os.write(requests, b"x")
+    wait(lambda: garbage() is None)
+
+
+def test_a_busy_interpreter_answers():
+    answers_request(lambda done: eventually(done, pause=0))
+
+
+def test_a_sleeping_interpreter_answers():
+    collected = threading.Event()
+    weakref.finalize(Cycle(), collected.set)
+    os.write(requests, b"x")
+    assert collected.wait(20)
+
+
+def test_asyncio_answers():
+    async def main():
+        loop, collected = asyncio.get_running_loop(), asyncio.Event()
+        weakref.finalize(Cycle(), loop.call_soon_threadsafe, collected.set)
+        os.write(requests, b"x")
+        await asyncio.wait_for(collected.wait(), 20)
+
+    asyncio.run(main())
+
+
+def test_what_a_pressure_callback_drops_is_collected():
+    cache, heard = [Cycle()], []
+    extmem.set_size(cache[0], MIB)
+    extmem.pressure_callbacks += [lambda *why: heard.append(why), lambda *why: cache.clear()]
+    os.write(requests, b"x")
+    eventually(lambda: extmem.stats()["bytes"] == 0)
+    assert heard == [("systemd", "moderate")]
+
+
+def test_disabled_gc_is_left_alone_unless_the_request_is_critical():
+    gc.disable()
+    assert stream(50)["bytes"] == 50 * MIB
+    assert not extmem.reserve(2**46)
+    assert extmem.stats()["bytes"] == 0 and not gc.isenabled()
+
+
+def in_child(_):
+    inherited = extmem.stats()["bytes"]
+    return inherited, stream()["peak_bytes"]
+
+
+def test_children_have_heaps_of_their_own():
+    kept = Cycle()
+    extmem.set_size(kept, 3 * MIB)
+    for method in "fork", "spawn":
+        with multiprocessing.get_context(method).Pool(2, maxtasksperchild=1) as pool:
+            for inherited, peak in pool.map(in_child, range(2), 1):
+                assert inherited == 0 and 0 < peak < 160 * MIB
+    assert extmem.stats()["bytes"] == 3 * MIB
+    test_a_sleeping_interpreter_answers()
+
+
+def test_a_forked_child_s_thread_answers():
+    import binding
+    if os.fork():
+        assert os.wait()[1] == 0
+        return
+    wrapper = Cycle()
+    binding.lend(wrapper)
+    binding.let_go()
+    eventually(lambda: extmem.get_size(wrapper))
+
+
+def test_it_exits_cleanly_in_the_middle_of_things():
+    program = """if True:
+        import extmem, threading, time
+        class Cycle: pass
+        def work():
+            while True:
+                cycle = Cycle(); cycle.me = cycle; extmem.set_size(cycle, 2**22)
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.02)"""
+    for _ in range(10):
+        done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+        assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_binding_charges_and_tracks_in_the_same_heap():
+    import binding
+    for _ in range(1000):
+        binding.charge(Cycle(), MIB)
+    assert extmem.stats()["peak_bytes"] < 160 * MIB
+    wrapper = Cycle()
+    assert binding.lend(wrapper) == 0 and extmem.get_size(wrapper) == 0
+    binding.let_go()
+    eventually(lambda: extmem.get_size(wrapper) == 4321)
+
+
+if __name__ == "__main__":
+    run(globals())
