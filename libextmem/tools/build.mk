@@ -8,9 +8,23 @@ ifeq ($(call have_pkg,$(CTL_PKGS)),)
 $(call leave_out,extmemctl: it needs libglib2.0-dev and libjansson-dev and libncurses-dev)
 else
 
-CTL_CFLAGS := $(call pkg_cflags,$(CTL_PKGS)) -DVERSION=\"$(VERSION)\"
+CTL_CFLAGS := $(call pkg_cflags,$(CTL_PKGS)) -DVERSION=\"$(VERSION)\" -Wno-unused-parameter \
+	-Wno-missing-field-initializers
 EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(wildcard libextmem/tools/*.c),$(CTL_CFLAGS),\
-	$(call pkg_libs,$(CTL_PKGS)))
+	$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(CTL_PKGS)))
 ALL += $(EXTMEMCTL)
+
+INSTALL += install-tool
+UNINSTALL += uninstall-tool
+CTL_COMPLETION = $(DATADIR)/bash-completion/completions/extmemctl
+
+install-tool: $(EXTMEMCTL)
+	$(Q)install -D -t "$(DESTDIR)$(BINDIR)" $(EXTMEMCTL)
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" libextmem/tools/extmemctl.1
+	$(Q)install -D -m 644 libextmem/tools/completion.sh "$(DESTDIR)$(CTL_COMPLETION)"
+
+uninstall-tool:
+	$(Q)rm -f "$(DESTDIR)$(BINDIR)/extmemctl" "$(DESTDIR)$(MANDIR)/man1/extmemctl.1" \
+		"$(DESTDIR)$(CTL_COMPLETION)"
 
 endif

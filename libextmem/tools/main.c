@@ -13,6 +13,14 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "stats", cmd_stats, "Show bytes by process, heap, type or domain" },
+	{ "top", cmd_top, "Show the same live, with rates" },
+	{ "collect", cmd_collect, "Ask a process to collect now" },
+	{ "ended", cmd_ended, "Show the last figures of ended heaps" },
+	{ "record", cmd_record, "Record a load test" },
+	{ "report", cmd_report, "Draw one or two recordings as an HTML page" },
+	{ "metrics", cmd_metrics, "Print Prometheus metrics" },
+	{ "doctor", cmd_doctor, "Check this machine's set-up" },
 	{ "ledger", cmd_ledger, "Check a test run's ledger" },
 };
 
@@ -20,6 +28,18 @@ struct invocation {
 	const struct command *command;
 	int first;
 };
+
+static char *ledger;
+
+/*
+ * A line of our own would count toward --expect. The library looks for the variable
+ * as it is loaded, so it is hidden until main(), which puts it back for record's command.
+ */
+__attribute__((constructor(101))) static void hide_ledger(void)
+{
+	ledger = g_strdup(g_getenv("EXTMEM_LEDGER"));
+	g_unsetenv("EXTMEM_LEDGER");
+}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -68,6 +88,8 @@ int main(int argc, char **argv)
 	char name[32];
 	int status;
 
+	if (ledger)
+		g_setenv("EXTMEM_LEDGER", ledger, TRUE);
 	setlocale(LC_CTYPE, "");
 	argp_err_exit_status = STATUS_USAGE;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &invocation);

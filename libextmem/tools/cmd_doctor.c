@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include <inttypes.h>
+#include <stdarg.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <extmem.h>
+
+#include "cli.h"
+#include "snapshot.h"
+#include "text.h"
+
+static const struct argp argp = {
+	.doc = "Check the module, the versions, the limit in force and each heap, and say what to "
+	       "do about each problem.",
+};
+
+static int problems;
+
+G_GNUC_PRINTF(3, 4) static void say(bool fine, const char *advice, const char *format, ...)
+{
+	g_autofree char *text = NULL, *printable = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	printable = text_printable(text);
+	printf("%-8s %s\n", fine ? "ok" : "PROBLEM", printable);
+	if (advice)
+		printf("%-8s %s\n", "", advice);
+	problems += !fine;
+}
+
+static bool check_module(void)
+{
+	struct utsname system;
+
+	uname(&system);
+	say(true, NULL, "extmemctl %s, on Linux %s", VERSION, system.release);
+	if (!kernel_connect()) {
+		say(false, "Run \"modprobe extmem\" on the host. Until then heaps see only visible limits.",
+		    "the kernel module is not loaded");
+		return false;
+	}
+	if (kernel_version() == EXTMEM_FAMILY_VERSION)
+		say(true, NULL, "the kernel module is loaded, with netlink version %u", kernel_version());
+	else
+		say(false, "Install both from the same release.",
+		    "the module has netlink version %u, and extmemctl %u", kernel_version(),
+		    EXTMEM_FAMILY_VERSION);
+	return true;
+}
+
+static enum extmem_answer decline(void *ctx, const struct extmem_request *request)
+{
+	return EXTMEM_DECLINED;
+}
+
+static void complain_of_setting(const char *message)
+{
+	say(false, "Correct it, or unset it.", "%s", message);
+}
+
+/* Makes a heap, to find what a program started from this shell would. */
+static void check_own_heap(bool module)
+{
+	const struct extmem_heap_opts opts = { sizeof(opts), "doctor", .collect = decline };
+	struct extmem_stats stats = { .size = sizeof(stats) };
+	struct extmem_room room = { .size = sizeof(room) };
+	g_autoptr(json_t) heaps = NULL;
+	struct extmem_heap *heap;
+	uint64_t limit;
+
+	extmem_set_log(complain_of_setting);
+	if (extmem_heap_create(&opts, &heap)) {
+		say(false, "Load the module, or unset the variable.", "%s", extmem_last_error());
+		return;
+	}
+	extmem_stats(heap, &stats);
+	if (stats.mode != (module ? EXTMEM_MODE_MODULE : EXTMEM_MODE_ALONE))
+		say(false, "Unset EXTMEM_MODE, or raise the module's max_user_heaps.",
+		    "a new heap's mode is \"%s\": %s", extmem_mode_name(stats.mode), stats.why);
+	heaps = module ? kernel_dump(EXTMEM_CMD_HEAP_GET, getpid()) : NULL;
+	limit = get_number(json_array_get(heaps, 0), "limit");
+	extmem_heap_destroy(heap);
+
+	if (extmem_room(&room))
+		say(false, "Mount /proc and /sys/fs/cgroup.", "no limit can be read from files");
+	else if (room.cgroup_version)
+		say(true, NULL, "a cgroup (v%" PRIu64 ") limits this shell to %s, with %s of room",
+		    room.cgroup_version, text_size(room.limit).s, text_size(room.room).s);
+	else
+		say(true, NULL, "no visible cgroup limit is tighter than the host's %s, with %s of room",
+		    text_size(room.limit).s, text_size(room.room).s);
+	if (limit && limit < room.limit)
+		say(true, NULL, "the limit in force is %s, which only the module can see",
+		    text_size(limit).s);
+}
+
+static void check_heap(const json_t *heap, bool module)
+{
+	g_autofree char *who = g_strdup_printf("pid %" PRIu64 " (%s)", get_number(heap, "pid"),
+					       get_text(heap, "comm"));
+	uint64_t futile = get_number(heap, "futile_collections");
+
+	if (module && json_is_false(json_object_get(heap, "registered")))
+		say(false, "It attaches at its next collection or dispatch, unless EXTMEM_MODE forbids.",
+		    "%s has a heap that is not registered with the module", who);
+	if (get_flag(heap, "stalled"))
+		say(false, "Let its event loop turn, or have it call extmem_poll() or extmem_dispatch().",
+		    "%s has a heap that does not answer", who);
+	if (get_number(heap, "violations") || get_number(heap, "valve_firings"))
+		say(false, "Run it with EXTMEM_VERIFY=1, and poll in its long loops.",
+		    "%s has polled where it must not, or too seldom", who);
+	if (futile > 10 && futile > get_number(heap, "full_collections") / 2)
+		say(false, "Its charged objects stay alive: holders() tells what keeps them.",
+		    "%s has run %" PRIu64 " futile collections", who, futile);
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	g_autoptr(json_t) registered = NULL, pages = NULL;
+	json_t *heap;
+	bool module;
+
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
+	module = check_module();
+	registered = module ? kernel_dump(EXTMEM_CMD_HEAP_GET, 0) : NULL;
+	pages = pages_scan(0);
+	check_own_heap(module);
+
+	for_each_row(heap, registered)
+		check_heap(heap, module);
+	for_each_row(heap, pages)
+		if (!get_flag(heap, "registered"))
+			check_heap(heap, module);
+	say(true, NULL, "heaps that you may see: %zu",
+	    MAX(json_array_size(registered), json_array_size(pages)));
+	return problems ? STATUS_FINDING : STATUS_OK;
+}

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "recording.h"
+#include "text.h"
+#include "view.h"
+
+/* In one sample. The smallest beyond these are summed, so that a line has a bound. */
+#define MAX_TYPES	64
+
+struct recorder {
+	struct selection selection;
+	const char *path;
+	int64_t interval_us, duration_us;
+	char **command;
+
+	FILE *file;
+	int64_t start_us, start_real_us;
+	pid_t child;
+	int status;
+	bool child_reported;	/* as killed */
+	GHashTable *counts;	/* a heap's id -> its row in the last sample */
+	GHashTable *pids;	/* that have been recorded, and not yet seen killed */
+	json_t *totals;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct recorder *recorder = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &recorder->selection;
+		return 0;
+	case 'o':
+		recorder->path = arg;
+		return 0;
+	case 'i':
+		recorder->interval_us = parse_duration_us(state, "--interval", arg);
+		return 0;
+	case 'd':
+		recorder->duration_us = parse_duration_us(state, "--duration", arg);
+		return 0;
+	case ARGP_KEY_ARG:
+		recorder->command = state->argv + state->next - 1;
+		state->next = state->argc;
+		if (recorder->duration_us)
+			argp_error(state, "--duration does not go with a command");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp argp = {
+	.options = (const struct argp_option[]){
+		{ "output", 'o', "FILE", 0, "Where to write; extmem.jsonl by default" },
+		{ "interval", 'i', "TIME", 0, "Between samples; 100ms by default" },
+		{ "duration", 'd', "TIME", 0, "Stop after this long" },
+		{}
+	},
+	.parser = parse_option,
+	.args_doc = "[-- COMMAND...]",
+	.doc = "Record the heaps of a command and its descendants, or all heaps until interrupted."
+	       "\vWith a command, the exit status is the command's.",
+	.children = (const struct argp_child[]){ { &selection_argp }, {} },
+};
+
+static void put_line(struct recorder *recorder, json_t *line)
+{
+	if (json_dumpf(line, recorder->file, JSON_COMPACT | JSON_ENSURE_ASCII) ||
+	    fputc('\n', recorder->file) == EOF || fflush(recorder->file))
+		die("cannot write %s: %s", recorder->path, strerror(errno));
+	json_decref(line);
+}
+
+static json_t *new_event(const struct recorder *recorder, const char *event)
+{
+	return json_pack("{sssI}", "event", event, "ms",
+			 (json_int_t)(g_get_monotonic_time() - recorder->start_us) / 1000);
+}
+
+/* We are their subreaper, so even orphans lead back to us. */
+static bool is_descendant(pid_t pid)
+{
+	while (pid > 1 && pid != getpid()) {
+		g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *stat = NULL;
+
+		if (!g_file_get_contents(path, &stat, NULL, NULL) || !strrchr(stat, ')'))
+			return false;
+		pid = g_ascii_strtoll(strrchr(stat, ')') + strlen(") S "), NULL, 10);
+	}
+	return pid == getpid();
+}
+
+/* The counts go on rising when a heap ends. */
+static void count_heap(struct recorder *recorder, json_t *heap, GHashTable *counts)
+{
+	static const char *const keys[] = { "collections", "futile_collections", "collect_ns" };
+	void *id = GSIZE_TO_POINTER(get_number(heap, "id"));
+	const json_t *last = g_hash_table_lookup(recorder->counts, id);
+	bool predates = !last && !recorder->command && !json_object_size(recorder->totals);
+
+	for (size_t i = 0; !predates && i < G_N_ELEMENTS(keys); i++)
+		if (get_number(heap, keys[i]) > get_number(last, keys[i]))
+			add_number(recorder->totals, keys[i],
+				   get_number(heap, keys[i]) - get_number(last, keys[i]));
+	g_hash_table_insert(counts, id, json_incref(heap));
+	g_hash_table_add(recorder->pids, GSIZE_TO_POINTER(get_number(heap, "pid")));
+}
+
+static GHashTable *new_counts(void)
+{
+	return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref);
+}
+
+static void keep_ours(struct recorder *recorder, json_t *heaps)
+{
+	GHashTable *counts = new_counts();
+
+	for (size_t i = json_array_size(heaps); i--;) {
+		json_t *heap = json_array_get(heaps, i);
+
+		if (recorder->command && !is_descendant(get_number(heap, "pid")))
+			json_array_remove(heaps, i);
+		else
+			count_heap(recorder, heap, counts);
+	}
+	g_hash_table_unref(recorder->counts);
+	recorder->counts = counts;
+	add_number(recorder->totals, "collections", 0);
+}
+
+static json_t *sum_types(const json_t *snapshot)
+{
+	g_autoptr(json_t) rows = views[BY_TYPE].rows(snapshot);
+	json_t *row, *types = json_object();
+
+	rows_sort(rows, "bytes");
+	for_each_row(row, rows) {
+		const char *name = get_text(row, "name");
+		bool fits = json_object_get(types, name) || json_object_size(types) < MAX_TYPES;
+
+		if (!get_flag(row, "uncounted"))
+			add_number(types, fits ? name : "(other)", get_number(row, "bytes"));
+	}
+	return types;
+}
+
+static void put_sample(struct recorder *recorder)
+{
+	g_autoptr(json_t) snapshot = snapshot_take(&recorder->selection), processes = NULL;
+	json_t *row, *sample = new_event(recorder, "sample");
+	uint64_t bytes = 0, rss = 0, ceiling = 0, limit = 0;
+
+	keep_ours(recorder, json_object_get(snapshot, "heaps"));
+	processes = views[BY_PROCESS].rows(snapshot);
+	for_each_row(row, processes) {
+		bytes = sum(bytes, get_number(row, "bytes"));
+		rss = sum(rss, get_number(row, "rss"));
+		ceiling = sum(ceiling, get_number(row, "ceiling"));
+		limit = MAX(limit, get_number(row, "limit"));
+	}
+	set_number(sample, "processes", json_array_size(processes));
+	set_number(sample, "bytes", bytes);
+	set_number(sample, "rss", rss);
+	set_number(sample, "ceiling", ceiling);
+	set_number(sample, "limit", limit);
+	json_object_update(sample, recorder->totals);
+	json_object_set_new(sample, "types", sum_types(snapshot));
+	put_line(recorder, sample);
+}
+
+static void put_kill(struct recorder *recorder, uint64_t pid, const char *comm, const char *cause)
+{
+	json_t *kill = new_event(recorder, "kill");
+
+	set_number(kill, "pid", pid);
+	json_object_set_new(kill, "comm", new_text(comm, SIZE_MAX));
+	json_object_set_new(kill, "cause", json_string(cause));
+	put_line(recorder, kill);
+}
+
+/* Only the module knows of these, and it tells only root. */
+static void put_oom_kills(struct recorder *recorder)
+{
+	g_autoptr(json_t) ended = NULL;
+	json_t *heap;
+
+	if (!geteuid() && kernel_connect())
+		ended = kernel_dump(EXTMEM_CMD_ENDED_GET, 0);
+	for_each_row(heap, ended) {
+		uint64_t pid = get_number(heap, "pid");
+
+		if (!get_flag(heap, "oom_killed") ||
+		    get_number(heap, "ended_ns") / 1000 < (uint64_t)recorder->start_real_us ||
+		    !g_hash_table_remove(recorder->pids, GSIZE_TO_POINTER(pid)))
+			continue;
+		put_kill(recorder, pid, get_text(heap, "comm"), "out of memory");
+		recorder->child_reported |= pid == (uint64_t)recorder->child;
+	}
+}
+
+static void start_command(struct recorder *recorder, const sigset_t *mask)
+{
+	posix_spawnattr_t attributes;
+	int err;
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, mask);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	err = posix_spawnp(&recorder->child, recorder->command[0], NULL, &attributes,
+			   recorder->command, environ);
+	posix_spawnattr_destroy(&attributes);
+	if (err)
+		die("cannot run %s: %s", recorder->command[0], strerror(err));
+}
+
+/* Returns false when the recording is over. */
+static bool wait_until(struct recorder *recorder, int64_t when_us, const sigset_t *signals)
+{
+	for (;;) {
+		int64_t left = MAX(when_us - g_get_monotonic_time(), 0);
+		struct timespec timeout = { left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000 };
+		siginfo_t info;
+		int signal = sigtimedwait(signals, &info, &timeout);
+		pid_t pid;
+
+		if (signal < 0)
+			return true;
+		if (signal != SIGCHLD && !recorder->child)
+			return false;
+		/* What the terminal sends, the command has had too. */
+		if (signal != SIGCHLD && info.si_code != SI_KERNEL)
+			kill(recorder->child, signal);
+		while ((pid = waitpid(-1, &recorder->status, WNOHANG)) > 0)
+			if (pid == recorder->child)
+				return false;
+	}
+}
+
+static void begin(struct recorder *recorder, sigset_t *signals)
+{
+	g_autofree char *command = recorder->command ? g_strjoinv(" ", recorder->command) : NULL;
+	g_autofree char *program = command ? g_find_program_in_path(recorder->command[0]) : NULL;
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+	g_autofree char *started = g_date_time_format(now, "%FT%TZ");
+	sigset_t old;
+
+	/* Before an earlier recording is overwritten. */
+	if (command && !program)
+		die("cannot run %s: there is no such program", recorder->command[0]);
+	recorder->file = strcmp(recorder->path, "-") ? fopen(recorder->path, "we") : stdout;
+	if (!recorder->file)
+		die("cannot write %s: %s", recorder->path, strerror(errno));
+	recorder->counts = new_counts();
+	recorder->pids = g_hash_table_new(NULL, NULL);
+	recorder->totals = json_object();
+	recorder->start_us = g_get_monotonic_time();
+	recorder->start_real_us = g_get_real_time();
+	put_line(recorder, json_pack("{sssissso}", "format", RECORDING_FORMAT, "version",
+				     RECORDING_VERSION, "started", started, "command",
+				     new_text(command ?: "", 4096)));
+
+	sigemptyset(signals);
+	for (const int *s = (const int[]){ SIGINT, SIGTERM, SIGHUP, SIGCHLD, 0 }; *s; s++)
+		sigaddset(signals, *s);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, signals, &old);
+	if (command)
+		start_command(recorder, &old);
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct recorder recorder = { .path = "extmem.jsonl", .interval_us = 100000 };
+	int64_t next_us, end_us;
+	sigset_t signals;
+	int status;
+	json_t *end;
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &recorder);
+	begin(&recorder, &signals);
+	end_us = recorder.duration_us ? recorder.start_us + recorder.duration_us : INT64_MAX;
+	next_us = recorder.start_us;
+	do {
+		put_sample(&recorder);
+		put_oom_kills(&recorder);
+		next_us = MAX(next_us + recorder.interval_us, g_get_monotonic_time());
+	} while (wait_until(&recorder, MIN(next_us, end_us), &signals) && next_us <= end_us);
+
+	put_oom_kills(&recorder);
+	status = WIFSIGNALED(recorder.status) ? 128 + WTERMSIG(recorder.status) :
+						WEXITSTATUS(recorder.status);
+	if (WIFSIGNALED(recorder.status) && status == 128 + SIGKILL && !recorder.child_reported)
+		put_kill(&recorder, recorder.child, recorder.command[0], "SIGKILL");
+	end = new_event(&recorder, "end");
+	if (recorder.command)
+		set_number(end, "status", status);
+	put_line(&recorder, end);
+	return status;
+}

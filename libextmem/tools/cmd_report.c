@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include <inttypes.h>
+
+#include "cli.h"
+#include "recording.h"
+#include "text.h"
+
+#define MAX_TYPE_ROWS	20
+
+struct report {
+	const char *output;
+	int count;
+	struct recording recordings[2];
+};
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang='en'>\n<meta charset='utf-8'>\n"
+	"<meta name='viewport' content='width=device-width'>\n"
+	"<meta http-equiv='Content-Security-Policy' "
+	"content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+	"<title>extmem report</title>\n<style>\n"
+	"body { font: 15px/1.4 system-ui, sans-serif; max-width: 960px; margin: 1em auto;\n"
+	"       padding: 0 1em; color: #222; background: #fff; overflow-wrap: anywhere }\n"
+	"h1 { font-size: 1.4em } h2 { font-size: 1.1em; margin-bottom: 0 } p { margin: .2em 0 }\n"
+	"th, td { padding: .15em 1.5em .15em 0; text-align: left } td + td { text-align: right }\n"
+	"table { border-collapse: collapse } tr { border-bottom: 1px solid #ddd }\n"
+	"th + th { text-align: right } text { font-size: 12px; fill: #555 }\n"
+	".grid { stroke: #e2e2e2 } .line { fill: none; stroke-width: 1.6 }\n"
+	".collections { stroke: #222 } .kill { stroke: #c62828; fill: #c62828 }\n"
+	".bad { color: #c62828 } .legend { padding: 0; margin: 0; font-size: 13px }\n"
+	".legend li { display: inline-block; margin-right: 1.2em }\n"
+	".legend i, .legend svg { display: inline-block; width: 20px; height: 10px; margin-right: 5px }\n"
+	"</style>\n<h1>extmem report</h1>\n";
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct report *report = state->input;
+
+	if (key == 'o')
+		report->output = arg;
+	else if (key == ARGP_KEY_ARG && report->count < 2)
+		report->recordings[report->count++].name = arg;
+	else if (key == ARGP_KEY_NO_ARGS)
+		argp_error(state, "which recording?");
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp argp = {
+	.options = (const struct argp_option[]){
+		{ "output", 'o', "FILE", 0, "Where to write; the first FILE with .html by default" },
+		{}
+	},
+	.parser = parse_option,
+	.args_doc = "FILE [FILE]",
+	.doc = "Draw a recording, or two on the same scales, as one self-contained HTML page.",
+};
+
+/* The highest value of a figure, or with @is_type of a type's bytes. */
+static uint64_t peak_of(const struct recording *recording, const char *key, bool is_type)
+{
+	uint64_t peak = 0;
+	json_t *sample;
+
+	for_each_row(sample, recording->samples)
+		peak = MAX(peak, get_number(is_type ? json_object_get(sample, "types") : sample, key));
+	return peak;
+}
+
+static struct brief text_count(uint64_t count)
+{
+	struct brief text;
+
+	snprintf(text.s, sizeof(text.s), "%" PRIu64, count);
+	return text;
+}
+
+static void put_row(GString *out, const char *label, struct brief (*format)(uint64_t),
+		    const uint64_t *values, int count)
+{
+	g_string_append(out, "<tr><td>");
+	put_html(out, label);
+	for (int i = 0; i < count; i++)
+		g_string_append_printf(out, "<td>%s", format(values[i]).s);
+	if (count == 2 && values[0])
+		g_string_append_printf(out, "<td>%+.0f%%",
+				       100 * ((double)values[1] / (double)values[0] - 1));
+	g_string_append_c(out, '\n');
+}
+
+static void put_peaks(GString *out, const struct report *report, const char *label, const char *key,
+		      bool is_type, struct brief (*format)(uint64_t))
+{
+	const uint64_t values[] = { peak_of(&report->recordings[0], key, is_type),
+				    peak_of(&report->recordings[1], key, is_type) };
+
+	put_row(out, label, format, values, report->count);
+}
+
+static void put_figures(GString *out, const struct report *report, const struct scale *scale)
+{
+	const uint64_t kills[] = { json_array_size(report->recordings[0].kills),
+				   json_array_size(report->recordings[1].kills) };
+
+	g_string_append(out, "<h2>Figures</h2>\n<table>\n<tr><th>");
+	for (int i = 0; i < report->count; i++) {
+		g_string_append(out, "<th>");
+		put_html(out, report->recordings[i].name);
+	}
+	g_string_append(out, report->count == 2 ? "<th>change\n" : "\n");
+	put_row(out, "kills", text_count, kills, report->count);
+	put_peaks(out, report, "peak RSS", "rss", false, text_size);
+	put_peaks(out, report, "peak charged", "bytes", false, text_size);
+	put_peaks(out, report, "limit", "limit", false, text_size);
+	put_peaks(out, report, "collections", "collections", false, text_count);
+	put_peaks(out, report, "futile collections", "futile_collections", false, text_count);
+	put_peaks(out, report, "time collecting", "collect_ns", false, text_duration);
+	for (size_t i = 0; i < MIN(json_array_size(scale->types), MAX_TYPE_ROWS); i++) {
+		const char *name = get_text(json_array_get(scale->types, i), "name");
+		g_autofree char *label = g_strconcat("peak of ", name, NULL);
+
+		put_peaks(out, report, label, name, true, text_size);
+	}
+	g_string_append(out, "</table>\n");
+}
+
+static void put_recording(GString *out, const struct recording *recording,
+			  const struct scale *scale)
+{
+	json_t *kill;
+
+	g_string_append(out, "<h2>");
+	put_html(out, recording->name);
+	g_string_append(out, "</h2>\n<p>");
+	put_html(out, get_text(recording->header, "started"));
+	g_string_append(out, " <code>");
+	put_html(out, get_text(recording->header, "command"));
+	g_string_append(out, "</code>\n");
+	if (!recording->end)
+		g_string_append(out, "<p class='bad'>This recording was cut short.\n");
+	if (!peak_of(recording, "rss", false))
+		g_string_append(out, "<p class='bad'>No heap was seen.\n");
+	chart_draw(out, recording, scale);
+	for_each_row(kill, recording->kills) {
+		g_autofree char *text = g_strdup_printf("At %.1f s, pid %" PRIu64 " (%s) was killed: %s.",
+							(double)get_number(kill, "ms") / 1000,
+							get_number(kill, "pid"), get_text(kill, "comm"),
+							get_text(kill, "cause"));
+
+		g_string_append(out, "<p class='bad'>");
+		put_html(out, text);
+	}
+}
+
+static char *default_output(const char *input)
+{
+	int len = strlen(input) - (g_str_has_suffix(input, ".jsonl") ? strlen(".jsonl") : 0);
+
+	return strcmp(input, "-") ? g_strdup_printf("%.*s.html", len, input) : g_strdup("-");
+}
+
+int cmd_report(int argc, char **argv)
+{
+	g_autoptr(GString) out = g_string_new(head);
+	g_autofree char *output = NULL;
+	struct report report = {};
+	struct scale scale;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &report);
+	for (struct recording *r = report.recordings; r < report.recordings + report.count; r++) {
+		FILE *file = open_input(r->name);
+		char *fault = recording_read(file, r);
+
+		if (fault)
+			die("%s: %s", r->name, fault);
+		fclose(file);
+	}
+
+	scale_init(&scale, report.recordings, report.count);
+	for (int i = 0; i < report.count; i++)
+		put_recording(out, &report.recordings[i], &scale);
+	put_figures(out, &report, &scale);
+	output = report.output ? g_strdup(report.output) : default_output(report.recordings[0].name);
+	write_output(output, out);
+	if (!report.output && strcmp(output, "-"))
+		printf("Wrote %s\n", output);
+
+	json_decref(scale.types);
+	for (int i = 0; i < report.count; i++)
+		recording_clear(&report.recordings[i]);
+	return STATUS_OK;
+}

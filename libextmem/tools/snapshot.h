@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/*
+ * A snapshot is a JSON object: "source", and the arrays "heaps" and "domains". Their
+ * members go by the names of the columns in /proc/extmem. Every string is valid UTF-8.
+ */
+#ifndef EXTMEMCTL_SNAPSHOT_H
+#define EXTMEMCTL_SNAPSHOT_H
+
+#include <argp.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <glib.h>
+#include <jansson.h>
+#include <linux/extmem.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Each element of an array, or nothing if it is not one. */
+#define for_each_row(row, rows) \
+	for (size_t row##_i = 0; (row = json_array_get(rows, row##_i)); row##_i++)
+
+/* A missing or mistyped member reads as 0, or as "". */
+static inline uint64_t get_number(const json_t *row, const char *key)
+{
+	json_int_t value = json_integer_value(json_object_get(row, key));
+
+	return MAX(value, 0);
+}
+
+static inline const char *get_text(const json_t *row, const char *key)
+{
+	return json_string_value(json_object_get(row, key)) ?: "";
+}
+
+static inline bool get_flag(const json_t *row, const char *key)
+{
+	return json_is_true(json_object_get(row, key));
+}
+
+void set_number(json_t *row, const char *key, uint64_t value);
+void add_number(json_t *row, const char *key, uint64_t value);
+json_t *new_text(const char *bytes, size_t max_len);
+void set_heap_flags(json_t *row, uint32_t flags);
+void print_json(const json_t *value);
+
+/* The names of the netlink attributes that are plain numbers or strings. */
+extern const char *const attribute_names[__EXTMEM_A_MAX];
+
+struct selection {
+	uint64_t pid;
+	char *cgroup;
+	bool pages;	/* even if the module is loaded */
+};
+
+extern const struct argp selection_argp;
+
+json_t *snapshot_take(const struct selection *selection);
+bool selection_matches(const struct selection *selection, const json_t *heap);
+const char *snapshot_source(const json_t *snapshot);
+
+/* kernel.c */
+bool kernel_connect(void);
+uint32_t kernel_version(void);
+/* These return NULL or a negative errno on failure, and kernel_error() says why. */
+json_t *kernel_dump(int command, uint32_t pid);
+int kernel_collect(uint32_t pid);
+const char *kernel_error(void);
+
+/* pages.c */
+json_t *pages_scan(uint64_t only_pid);
+/* Returns NULL, or what is wrong with the page. */
+const char *page_parse(const struct extmem_page *page, json_t *heap);
+
+#endif

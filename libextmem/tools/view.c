@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include "text.h"
+#include "view.h"
+
+static void set_state(json_t *row)
+{
+	json_object_set_new(row, "state", json_string(get_flag(row, "stalled") ? "stalled" :
+						      get_flag(row, "observe") ? "observe" : "ok"));
+}
+
+static void add_heap(json_t *process, const json_t *heap)
+{
+	static const char *const summed[] = { "bytes", "objects", "uncounted_bytes", "ceiling" };
+
+	add_number(process, "heaps", 1);
+	for (size_t i = 0; i < G_N_ELEMENTS(summed); i++)
+		add_number(process, summed[i], get_number(heap, summed[i]));
+	for (int attr = EXTMEM_A_PEAK_BYTES; attr <= EXTMEM_A_MAX; attr++) {
+		const char *key = attribute_names[attr];
+
+		if (g_str_has_prefix(key, "max_"))
+			set_number(process, key, MAX(get_number(process, key), get_number(heap, key)));
+		else
+			add_number(process, key, get_number(heap, key));
+	}
+	if (get_flag(heap, "stalled"))
+		json_object_set_new(process, "stalled", json_true());
+	set_state(process);
+	json_object_set_new(process, "gap", json_integer((int64_t)get_number(process, "rss") -
+							 (int64_t)get_number(process, "bytes")));
+}
+
+static json_t *process_rows(const json_t *snapshot)
+{
+	static const char *const copied[] = { "pid", "uid", "comm", "cgroup", "rss", "limit", "room",
+					      "stalled", "observe" };
+	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
+	json_t *heap, *rows = json_array();
+
+	for_each_row(heap, json_object_get(snapshot, "heaps")) {
+		void *pid = GSIZE_TO_POINTER(get_number(heap, "pid"));
+		json_t *process = g_hash_table_lookup(by_pid, pid);
+
+		if (!process) {
+			process = json_object();
+			for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
+				json_object_set(process, copied[i], json_object_get(heap, copied[i]));
+			g_hash_table_insert(by_pid, pid, process);
+			json_array_append_new(rows, process);
+		}
+		add_heap(process, heap);
+	}
+	return rows;
+}
+
+static json_t *heap_rows(const json_t *snapshot)
+{
+	json_t *heap, *rows = json_deep_copy(json_object_get(snapshot, "heaps"));
+
+	for_each_row(heap, rows)
+		set_state(heap);
+	return rows;
+}
+
+static json_t *type_rows(const json_t *snapshot)
+{
+	json_t *heap, *type, *rows = json_array();
+
+	for_each_row(heap, json_object_get(snapshot, "heaps")) {
+		for_each_row(type, json_object_get(heap, "types")) {
+			json_t *row = json_pack("{sOsOsOss}", "pid", json_object_get(heap, "pid"),
+						"comm", json_object_get(heap, "comm"),
+						"heap", json_object_get(heap, "id"),
+						"state", get_flag(type, "uncounted") ? "uncounted" : "");
+
+			json_object_update(row, type);
+			json_array_append_new(rows, row);
+		}
+	}
+	return rows;
+}
+
+static json_t *domain_rows(const json_t *snapshot)
+{
+	json_t *domain, *rows = json_deep_copy(json_object_get(snapshot, "domains"));
+
+	for_each_row(domain, rows) {
+		const char *name = get_flag(domain, "host") ? "host" : get_text(domain, "cgroup");
+
+		json_object_set_new(domain, "name", json_string(*name ? name : "(hidden)"));
+	}
+	return rows;
+}
+
+#define COLUMNS(...)	(const struct column[]){ __VA_ARGS__, {} }
+
+#define PID		{ "pid", "PID", AS_NUMBER }
+#define COMMAND		{ "comm", "COMMAND", AS_TEXT }
+#define CHARGED		{ "bytes", "CHARGED", AS_SIZE }
+#define OBJECTS		{ "objects", "OBJECTS", AS_NUMBER }
+#define GROWTH		{ "bytes_rate", "GROWTH/s", AS_CHANGE }
+#define RSS		{ "rss", "RSS", AS_SIZE }
+#define CEILING		{ "ceiling", "CEILING", AS_SIZE }
+#define LIMIT		{ "limit", "LIMIT", AS_SIZE }
+#define ROOM		{ "room", "ROOM", AS_SIZE }
+#define HEAPS		{ "heaps", "HEAPS", AS_NUMBER }
+#define STATE		{ "state", "STATE", AS_TEXT }
+#define NAME(title)	{ "name", title, AS_TEXT }
+#define COLLECTED	{ "collections", "GCS", AS_NUMBER }, \
+			{ "futile_collections", "FUTILE", AS_NUMBER }, \
+			{ "collect_ns", "GC TIME", AS_DURATION }
+#define COLLECTING	{ "collections_rate", "GCS/s", AS_NUMBER }, \
+			{ "freed_bytes_rate", "FREED/s", AS_SIZE }
+
+const struct view views[NR_VIEWS] = {
+	{ "process", "processes", process_rows,
+	  COLUMNS(PID, CHARGED, RSS, { "gap", "GAP", AS_CHANGE }, OBJECTS, COLLECTED, STATE, COMMAND),
+	  COLUMNS(PID, CHARGED, GROWTH, RSS, COLLECTING, STATE, COMMAND) },
+	{ "heap", "heaps", heap_rows,
+	  COLUMNS({ "id", "ID", AS_NUMBER }, PID, CHARGED, { "peak_bytes", "PEAK", AS_SIZE }, CEILING,
+		  COLLECTED, STATE, NAME("HEAP")),
+	  COLUMNS(PID, CHARGED, GROWTH, CEILING, COLLECTING, STATE, NAME("HEAP")) },
+	{ "type", "types", type_rows,
+	  COLUMNS(PID, COMMAND, { "heap", "HEAP", AS_NUMBER }, CHARGED, OBJECTS, NAME("TYPE"),
+		  { "state", "", AS_TEXT }),
+	  COLUMNS(PID, COMMAND, CHARGED, GROWTH, OBJECTS, NAME("TYPE"), { "state", "", AS_TEXT }) },
+	{ "domain", "domains", domain_rows,
+	  COLUMNS(LIMIT, { "usage", "USAGE", AS_SIZE }, { "cache", "CACHE", AS_SIZE }, ROOM,
+		  { "granted", "GRANTED", AS_SIZE }, CHARGED, HEAPS, NAME("DOMAIN")),
+	  COLUMNS(LIMIT, ROOM, CHARGED, GROWTH, HEAPS, NAME("DOMAIN")) },
+};
+
+static void choose_sort(struct view_options *options, struct argp_state *state)
+{
+	const struct column *column = options->live ? options->view->live_columns :
+						      options->view->columns;
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (; column->key; column++) {
+		if (!g_ascii_strcasecmp(options->sort, column->key) ||
+		    (*column->title && !g_ascii_strcasecmp(options->sort, column->title))) {
+			options->sort = column->key;
+			return;
+		}
+		g_string_append_printf(known, " %s", column->key);
+	}
+	argp_error(state, "there is no column '%s'; --sort takes one of:%s",
+		   text_printable(options->sort), known->str);
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct view_options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		options->view = views;
+		options->sort = "bytes";
+		return 0;
+	case 'b':
+		for (options->view = views; options->view < views + NR_VIEWS; options->view++)
+			if (!g_ascii_strcasecmp(arg, options->view->name) ||
+			    !g_ascii_strcasecmp(arg, options->view->plural))
+				return 0;
+		argp_error(state, "--by takes process, heap, type or domain, not '%s'",
+			   text_printable(arg));
+		return EINVAL;
+	case 's':
+		options->sort = arg;
+		return 0;
+	case ARGP_KEY_END:
+		choose_sort(options, state);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp view_argp = {
+	.options = (const struct argp_option[]){
+		{ "by", 'b', "WHAT", 0, "A row for each process (the default), heap, type or domain" },
+		{ "sort", 's', "COLUMN", 0, "Sort by this column; by charged bytes by default" },
+		{}
+	},
+	.parser = parse_option,
+};
