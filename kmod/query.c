@@ -14,6 +14,8 @@ struct dump {
 	const struct extmem_table *table;
 	struct extmem_reader *reader;
 	unsigned long index;
+	int error;
+	const char *sentence;
 };
 
 static int put_column(struct sk_buff *skb, const struct extmem_reader *reader, int attr)
@@ -153,34 +155,44 @@ static const struct extmem_table *const tables[] = {
 	[EXTMEM_CMD_ENDED_GET] = &extmem_ended_table,
 };
 
+static int check_dump(struct netlink_callback *cb, struct dump *dump, struct netlink_ext_ack *extack)
+{
+	int err = extmem_netlink_check_sender(cb->skb, extack);
+
+	if (err)
+		return err;
+	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, EXTMEM_A_ID)) {
+		NL_SET_ERR_MSG_MOD(extack, "a dump takes no id");
+		return -EINVAL;
+	}
+	if (dump->table == &extmem_ended_table && !extmem_reader_sees_all(dump->reader)) {
+		NL_SET_ERR_MSG_MOD(extack, "only the host's root may read ended heaps");
+		return -EPERM;
+	}
+	return 0;
+}
+
 /* The rest of a dump runs in whoever reads the socket, so the reader is fixed here. */
 int extmem_query_start(struct netlink_callback *cb)
 {
 	/* The core has checked the attributes against the policy. */
 	const struct nlattr *pid = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, EXTMEM_A_PID);
 	struct dump *dump = (struct dump *)cb->ctx;
-	int err = extmem_netlink_check_sender(cb->skb, cb->extack);
+	struct netlink_ext_ack extack = {};
 
 	BUILD_BUG_ON(sizeof(*dump) > sizeof(cb->ctx));
 
-	if (err)
-		return err;
-	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, EXTMEM_A_ID)) {
-		NL_SET_ERR_MSG_MOD(cb->extack, "a dump takes no id");
-		return -EINVAL;
-	}
 	dump->table = tables[dump_command(cb)];
 	dump->reader = extmem_reader_create();
 	if (!dump->reader)
 		return -ENOMEM;
-	if (dump->table == &extmem_ended_table && !extmem_reader_sees_all(dump->reader)) {
-		extmem_reader_destroy(dump->reader);
-		NL_SET_ERR_MSG_MOD(cb->extack, "only the host's root may read ended heaps");
-		return -EPERM;
-	}
 	if (pid && nla_len(pid) >= sizeof(u32))
 		dump->reader->only_pid = nla_get_u32(pid);
 	cb->min_dump_alloc = nlmsg_total_size(genlmsg_total_size(ROW_BYTES));
+
+	/* A refusal waits for the first pass, since older kernels drop a sentence given here. */
+	dump->error = check_dump(cb, dump, &extack);
+	dump->sentence = extack._msg;
 	return 0;
 }
 
@@ -188,6 +200,10 @@ int extmem_query_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump *dump = (struct dump *)cb->ctx;
 
+	if (dump->error) {
+		cb->extack->_msg = dump->sentence;
+		return dump->error;
+	}
 	for (; dump->table->find(dump->reader, &dump->index, ULONG_MAX); dump->index++) {
 		void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
 					   &extmem_family, NLM_F_MULTI, dump_command(cb));

@@ -45,15 +45,18 @@ def module():
     sys.path.insert(0, str(KTOOLS / "tools/net/ynl"))
     from lib import YnlFamily
 
-    ynl = YnlFamily(str(SPEC), str(KTOOLS / "Documentation/netlink/genetlink-c.yaml"))
-
     # ynl sends with no address, which the family refuses.
     class Addressed:
         def __init__(self, sock):
             self.send = lambda data, flags=0: sock.sendto(data, flags, (0, 0))
             self.recv = sock.recv
 
-    ynl.sock = Addressed(ynl.sock)
+    def connect():
+        family = YnlFamily(str(SPEC), str(KTOOLS / "Documentation/netlink/genetlink-c.yaml"))
+        family.sock = Addressed(family.sock)
+        return family
+
+    ynl = connect()
     page = mmap.mmap(-1, 4096)
     page[:56] = struct.pack("II32sIIq", 0x6D747865, 1, b"spec", 1, 0, 0)
     heap = ynl.do("register", {"address": ctypes.addressof(ctypes.c_char.from_buffer(page))})
@@ -71,7 +74,7 @@ def module():
     check("domain-get", "dump", ynl.dump("domain-get", {})[0], ["cgroup"])
     assert ynl.do("heap-get", heap)["name"] == "spec"
     assert ynl.do("sample", {"wait": True}) is None
-    check("collect", "do", ynl.do("collect", me))
+    check("collect", "do", connect().do("collect", me))
 
 
 globals()[sys.argv[1]]()
