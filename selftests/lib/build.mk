@@ -19,3 +19,9 @@ DEBUG_TESTS += $(LINK_TEST)
 
 selftests/lib/track-off.sh: | $(O)/asan/selftests/lib/track
 selftests/lib/ledger.sh: | $(call runtime_tests,ledger-writer,plain)
+
+PACKAGES += g++
+IMAGE_PKGS := cairo gdk-pixbuf-2.0
+HOST_TESTS += selftests/lib/examples.sh $(call c_test,selftests/lib/images.c selftests/lib/runtime.c,\
+	$(LIB_TEST_CFLAGS) $(call pkg_cflags,$(IMAGE_PKGS)),\
+	$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(IMAGE_PKGS)))
