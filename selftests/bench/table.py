@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the benchmarks share: interleaved runs, and their median and range."""
+
+import json
+import os
+import subprocess
+from collections.abc import Sequence
+from statistics import median
+
+Runs = list[dict[str, float]]
+
+
+def run(command: Sequence[str], **env: str) -> dict[str, float]:
+    """The command prints its figures as JSON."""
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | env)
+    figures: dict[str, float] = json.loads(done.stdout)
+    return figures
+
+
+def interleave(commands: dict[str, list[str]], rounds: int, **env: str) -> dict[str, Runs]:
+    results: dict[str, Runs] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            results[name].append(run(command, **env))
+    return results
+
+
+def column(runs: Runs, key: str) -> list[float]:
+    return [figures[key] for figures in runs]
+
+
+def ratios(runs: Runs, peer: Runs, key: str) -> list[float]:
+    return [ours[key] / theirs[key] for ours, theirs in zip(runs, peer)]
+
+
+def spread(values: list[float], digits: int = 0) -> str:
+    low, middle, high = (f"{value:.{digits}f}" for value in (min(values), median(values), max(values)))
+    return middle if low == high else f"{middle} ({low}-{high})"
+
+
+def verdict(values: list[float], most: float | None) -> str:
+    return "" if most is None else f"<= {most:.3g} {'met' if median(values) <= most else 'MISSED'}"
+
+
+def show(title: str, rows: list[list[str]]) -> None:
+    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
+    print(f"\n{title}")
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip(), flush=True)
