@@ -219,6 +219,7 @@ make install     install under PREFIX ($(PREFIX)) and DESTDIR; also: make uninst
 make install-dkms
                  put the module's source in /usr/src for DKMS; also: make uninstall-dkms
 make deb         build the Debian packages, in $(O)/deb
+make dist        pack the adapters for npm, pip and LuaRocks, in $(O)/dist
 make abi-record  accept a change to the exported symbols, the page or the netlink family
 make setup       install the Debian packages that the tests and checkers need
 make clean       remove $(O)/

@@ -92,15 +92,12 @@ def test_threads_and_finalizers_may_set_sizes():
     assert extmem.stats()["collections"] > 0 and extmem.stats()["violations"] == 0
 
 
-def answers_request(wait):
-    gc.set_threshold(10**9)
-    garbage = weakref.ref(Cycle())
-    os.write(requests, b"x")
-    wait(lambda: garbage() is None)
-
-
 def test_a_busy_interpreter_answers():
-    answers_request(lambda done: eventually(done, pause=0))
+    gc.set_threshold(10**9)
+    collected = []
+    weakref.finalize(Cycle(), collected.append, True)
+    os.write(requests, b"x")
+    eventually(lambda: collected, pause=0)
 
 
 def test_a_sleeping_interpreter_answers():

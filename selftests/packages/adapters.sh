@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Each adapter through its own package manager, with no libextmem installed.
+. selftests/packages/common.sh
+
+dist=$EXTMEM_BUILD/dist
+version=$(pkg-config --modversion extmem)
+node_path=$(dirname "$(realpath "$(command -v node)")"):/usr/bin:/bin
+
+make_dist()
+{
+	env -u MAKEFLAGS make -sj"$(nproc)" dist O="$EXTMEM_BUILD"
+}
+
+npm_installs_the_tarball()
+{
+	local here=(env -C "$tmp" PATH="$node_path" HOME="$tmp" CFLAGS=-O0)
+
+	echo '{}' >"$tmp/package.json"
+	outside "${here[@]}" npm install --offline --no-audit "$dist/extmem-$version.tgz"
+	cp libextmem/examples/frames.js "$tmp"
+	assert_status 0 outside "${here[@]}" node -r extmem/watch frames.js
+	assert_match "$out" '^peak [0-9]{1,2} MiB'
+	outside "${here[@]}" node --input-type=module -e 'import { getSize } from "extmem"; getSize({})'
+	test -e "$(outside "${here[@]}" node -p 'require("extmem/headers")')/extmem/node.h"
+}
+
+# pip_installs FILE
+pip_installs()
+{
+	outside CFLAGS=-O0 /usr/bin/python3 -m pip install --no-index --no-build-isolation --no-cache-dir \
+		--target "$tmp" "$1"
+	assert_flat '\w+' PYTHONPATH="$tmp" python3 -m extmem "$jobs/stream.py"
+	test -e "$tmp/extmem/include/extmem/python.h" -a -e "$tmp/extmem/py.typed"
+}
+
+luarocks_makes_the_rock()
+{
+	tar -xf "$dist/extmem-lua-$version.tar.gz" -C "$tmp"
+	outside env -C "$tmp/extmem-lua-$version" HOME="$tmp" \
+		luarocks --lua-version 5.4 --tree "$tmp/tree" make CFLAGS=-fPIC
+	frame_module 5.4
+	assert_flat '\w+' LUA_CPATH="$tmp/tree/lib/lua/5.4/?.so;$tmp/?.so" lua5.4 "$jobs/stream.lua" charged
+	readelf -d "$tmp/tree/lib/lua/5.4/extmem.so" | grep NODELETE
+}
+
+tap_case 'make dist' make_dist
+tap_case 'pip installs the wheel' pip_installs "$dist/extmem-$version"-cp311-abi3-*.whl
+tap_case 'pip installs the sdist' pip_installs "$dist/extmem-$version.tar.gz"
+tap_run npm_installs_the_tarball luarocks_makes_the_rock
