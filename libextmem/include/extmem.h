@@ -396,7 +396,7 @@ EXTMEM_API int extmem_share(struct extmem_charge *charge, struct extmem_type *ty
  *
  * Return: a block for extmem_free(), or NULL with the counters unchanged.
  */
-EXTMEM_API void *extmem_malloc(struct extmem_type *type, size_t size);
+EXTMEM_FAST void *extmem_malloc(struct extmem_type *type, size_t size);
 
 /**
  * extmem_calloc() - calloc(), charged to a type
@@ -432,7 +432,7 @@ EXTMEM_API void *extmem_realloc(struct extmem_type *type, void *block, size_t si
  * extmem_free() - free a counted block
  * @block: the block, or NULL.
  */
-EXTMEM_API void extmem_free(void *block);
+EXTMEM_FAST void extmem_free(void *block);
 
 /**
  * extmem_free_later() - free a counted block on a background thread

@@ -39,7 +39,7 @@ static void *no_memory(void *base)
 	return NULL;
 }
 
-static inline void *charge_block(struct extmem_charge *header, struct extmem_type *type, size_t size)
+void *extmem_malloc_slow(struct extmem_charge *header, struct extmem_type *type, size_t size)
 {
 	if (!header)
 		return NULL;
@@ -47,18 +47,11 @@ static inline void *charge_block(struct extmem_charge *header, struct extmem_typ
 	return extmem_set(header, type, size) < 0 ? no_memory(header) : header + 1;
 }
 
-void *extmem_malloc(struct extmem_type *type, size_t size)
-{
-	if (size > EXTMEM_MAX_BYTES)
-		return no_memory(NULL);
-	return charge_block(malloc(sizeof(struct extmem_charge) + size), type, size);
-}
-
 void *extmem_calloc(struct extmem_type *type, size_t count, size_t size)
 {
 	if (__builtin_mul_overflow(count, size, &size) || size > EXTMEM_MAX_BYTES)
 		return no_memory(NULL);
-	return charge_block(calloc(1, sizeof(struct extmem_charge) + size), type, size);
+	return extmem_malloc_slow(calloc(1, sizeof(struct extmem_charge) + size), type, size);
 }
 
 void *extmem_aligned_alloc(struct extmem_type *type, size_t alignment, size_t size)
@@ -110,20 +103,13 @@ void *extmem_realloc(struct extmem_type *type, void *block, size_t size)
 	return header + 1;
 }
 
-void extmem_free(void *block)
+void extmem_free_slow(void *block)
 {
-	struct extmem_charge *header;
+	struct extmem_charge *header = header_of(block);
+	void *base = extmem_has_record(header) ? extmem_record(header) : header;
 
-	if (!block)
-		return;
-	header = header_of(block);
-	if (EXTMEM_UNLIKELY(extmem_has_record(header))) {
-		extmem_release(header - 1);
-		free(extmem_record(header));
-		return;
-	}
-	extmem_release(header);
-	free(header);
+	extmem_release(charge_of(block));
+	free(base);
 }
 
 /* Called and returns with the lock, which it drops while it frees. */

@@ -113,7 +113,8 @@ struct extmem_state {
 	struct extmem_cycle cycle;
 	struct extmem_limits limits;
 	uint64_t collected_at;
-	uint64_t high_water;
+	uint64_t high_water;		/* since the last trim */
+	bool rising;			/* above it, with no release since */
 	uint32_t answered[__EXTMEM_ASK_COUNT];
 	uint64_t random;
 	uint64_t verified_polls;

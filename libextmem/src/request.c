@@ -81,6 +81,7 @@ uint64_t extmem_total(struct extmem_state *state, uint64_t released)
 
 	extmem_pace_follow(&state->pace, total);
 	state->limits.read_total = MIN(state->limits.read_total, total);
+	state->rising = !released && (state->rising || total > state->high_water);
 	state->high_water = MAX(state->high_water, high);
 	state->cycle.peak = MAX(state->cycle.peak, high);
 	if (high > LOAD(stats->peak_bytes))
@@ -160,7 +161,7 @@ static uint64_t next_trigger(struct extmem_state *state, uint64_t total)
 	uint64_t trigger = MAX(total, MAX_TOTAL / 2);
 	enum extmem_reason reason;
 
-	if (total < state->high_water)
+	if (!state->rising)
 		trigger = MIN(trigger, state->high_water);
 	if (extmem_only_counting())
 		return trigger;
@@ -192,7 +193,7 @@ static void set_gate(struct extmem_state *state, uint64_t total)
 		STORE(state->gate.bytes, 0);
 	}
 	outside = outside_gate(state);
-	STORE(state->gate.low, total >= state->high_water ? 2 * GATE_RANGE :
+	STORE(state->gate.low, state->rising ? 2 * GATE_RANGE :
 			       gate_value(minus(state->pace.floor, GRAIN), outside));
 	STORE(state->remote_step, MIN(minus(state->pace.floor + LOAD(page->headroom), total), GRAIN));
 	STORE(page->trigger, busy ? EXTMEM_TRIGGER_NOW : gate_value(trigger, outside));

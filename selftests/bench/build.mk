@@ -12,7 +12,7 @@ $(BENCH_OUT)/cost/bare $(BENCH_OUT)/cost/linked: selftests/bench/cost/start.c $(
 
 bench-cost: all $(BENCH_OUT)/cost/bare $(BENCH_OUT)/cost/linked \
 	$(call program,$(BENCH_OUT)/cost/cost.node,$(addprefix selftests/bench/cost/,cost.c by_symbol.c),\
-		$(NODE_CFLAGS),-shared $(LIBEXTMEM_SO))
+		$(NODE_CFLAGS) -Wno-missing-field-initializers,-shared $(LIBEXTMEM_SO))
 	$(Q)$(BENCH_PYTHON) selftests/bench/cost.py
 
 .SECONDEXPANSION:

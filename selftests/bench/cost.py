@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 
-from table import column, interleave, ratios, run, show, spread, verdict
+from table import column, interleave, run, show, spread, verdict
 
 BUILT = os.environ["EXTMEM_BUILD"] + "/selftests/bench/cost"
 SCRIPTS = "selftests/bench/scripts/loops"
@@ -49,10 +49,12 @@ def watching() -> None:
     rows = [["runtime", "CPU, watched to plain", "mark"]]
     for name, (command, flags, script) in RUNTIMES.items():
         results = interleave({"plain": [*command, script, "work"],
-                              "watched": [*command, *flags, script, "work"]}, 3 * ROUNDS)
-        slowdown = ratios(results["watched"], results["plain"], "ns")
+                              "watched": [*command, *flags, script, "work"]}, 6 * ROUNDS)
+        # The difference is far below the noise of one run, which only ever adds.
+        plain, watched = (sorted(column(runs, "ns"))[:3] for runs in results.values())
+        slowdown = [ours / theirs for ours, theirs in zip(watched, plain)]
         rows.append([name, spread(slowdown, 3), verdict(slowdown, 1.02)])
-    show("Watch mode, in a program that makes no native garbage", rows)
+    show(f"Watch mode with no native garbage: the fastest 3 of {6 * ROUNDS} runs", rows)
 
 
 def start_us(command: list[str]) -> float:

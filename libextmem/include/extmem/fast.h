@@ -31,6 +31,9 @@ struct extmem_page_head {
 EXTMEM_API int extmem_set_slow(struct extmem_charge *charge, struct extmem_type *type,
 			       uint64_t bytes);
 EXTMEM_API void extmem_release_slow(struct extmem_charge *charge);
+EXTMEM_API void *extmem_malloc_slow(struct extmem_charge *header, struct extmem_type *type,
+				    size_t size);
+EXTMEM_API void extmem_free_slow(void *block);
 
 #if !defined(EXTMEM_NO_INLINE) || defined(EXTMEM_DEFINE_FAST)
 
@@ -56,24 +59,54 @@ static inline void extmem_slot_add(struct extmem_slot *slot, int64_t bytes, int6
 	EXTMEM_STORE(slot->objects, slot->objects + objects);
 }
 
-EXTMEM_FAST int extmem_set(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+/* A type begins with its slot. Pairs with the release store that sets it. */
+static inline struct extmem_slot *extmem_type_slot(struct extmem_type *type)
 {
-	/* A type begins with its slot. Pairs with the release store that sets it. */
-	struct extmem_slot *slot = __atomic_load_n((struct extmem_slot **)type, __ATOMIC_ACQUIRE);
+	return __atomic_load_n((struct extmem_slot **)type, __ATOMIC_ACQUIRE);
+}
+
+static inline bool extmem_slot_try_add(struct extmem_slot *slot, uint64_t bytes)
+{
 	struct extmem_page_head *page = extmem_slot_page(slot);
 	struct extmem_gate *gate = extmem_page_gate(page);
 	int64_t total;
 
-	if (EXTMEM_UNLIKELY(charge->word) || EXTMEM_UNLIKELY(bytes - 1 >= EXTMEM_MAX_BYTES) ||
+	if (EXTMEM_UNLIKELY(bytes - 1 >= EXTMEM_MAX_BYTES) ||
 	    EXTMEM_UNLIKELY(EXTMEM_LOAD(gate->holder) != __builtin_thread_pointer()))
-		return extmem_set_slow(charge, type, bytes);
-
+		return false;
 	total = gate->bytes + (int64_t)bytes;
 	if (EXTMEM_UNLIKELY(total > EXTMEM_LOAD(page->trigger)))
-		return extmem_set_slow(charge, type, bytes);
-
+		return false;
 	EXTMEM_STORE(gate->bytes, total);
 	extmem_slot_add(slot, (int64_t)bytes, 1);
+	return true;
+}
+
+static inline bool extmem_slot_try_take(struct extmem_slot *slot, uint64_t word)
+{
+	struct extmem_gate *gate;
+	int64_t total;
+
+	if (EXTMEM_UNLIKELY(!slot))
+		return false;
+	gate = extmem_page_gate(extmem_slot_page(slot));
+	if (EXTMEM_UNLIKELY(EXTMEM_LOAD(gate->holder) != __builtin_thread_pointer()))
+		return false;
+	/* A flag in the word's top bits fails this test too. */
+	total = gate->bytes - (int64_t)word;
+	if (EXTMEM_UNLIKELY(total < EXTMEM_LOAD(gate->low)))
+		return false;
+	EXTMEM_STORE(gate->bytes, total);
+	extmem_slot_add(slot, -(int64_t)word, -1);
+	return true;
+}
+
+EXTMEM_FAST int extmem_set(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+{
+	struct extmem_slot *slot = extmem_type_slot(type);
+
+	if (EXTMEM_UNLIKELY(charge->word) || !extmem_slot_try_add(slot, bytes))
+		return extmem_set_slow(charge, type, bytes);
 	charge->slot = slot;
 	charge->word = bytes;
 	return EXTMEM_OK;
@@ -81,24 +114,42 @@ EXTMEM_FAST int extmem_set(struct extmem_charge *charge, struct extmem_type *typ
 
 EXTMEM_FAST void extmem_release(struct extmem_charge *charge)
 {
-	struct extmem_slot *slot = charge->slot;
-	int64_t bytes = (int64_t)charge->word;
-
-	if (!EXTMEM_UNLIKELY(!slot)) {
-		struct extmem_gate *gate = extmem_page_gate(extmem_slot_page(slot));
-
-		/* A flag in the word's top bits fails the second test. */
-		if (!EXTMEM_UNLIKELY(EXTMEM_LOAD(gate->holder) != __builtin_thread_pointer()) &&
-		    !EXTMEM_UNLIKELY(gate->bytes - bytes < EXTMEM_LOAD(gate->low))) {
-			EXTMEM_STORE(gate->bytes, gate->bytes - bytes);
-			extmem_slot_add(slot, -bytes, -1);
-			charge->slot = NULL;
-			charge->word = 0;
-			return;
-		}
-	}
-	if (bytes)
+	if (extmem_slot_try_take(charge->slot, charge->word)) {
+		charge->slot = NULL;
+		charge->word = 0;
+	} else if (charge->word) {
 		extmem_release_slow(charge);
+	}
+}
+
+/* A counted block's charge lies directly before it. */
+EXTMEM_FAST void *extmem_malloc(struct extmem_type *type, size_t size)
+{
+	struct extmem_charge *header;
+	struct extmem_slot *slot;
+
+	if (EXTMEM_UNLIKELY(size - 1 >= EXTMEM_MAX_BYTES))
+		return extmem_calloc(type, 1, size);
+	header = (struct extmem_charge *)__builtin_malloc(sizeof(*header) + size);
+	slot = extmem_type_slot(type);
+	if (EXTMEM_UNLIKELY(!header) || !extmem_slot_try_add(slot, size))
+		return extmem_malloc_slow(header, type, size);
+	header->slot = slot;
+	header->word = size;
+	return header + 1;
+}
+
+EXTMEM_FAST void extmem_free(void *block)
+{
+	struct extmem_charge *header;
+
+	if (!block)
+		return;
+	header = (struct extmem_charge *)block - 1;
+	if (extmem_slot_try_take(header->slot, header->word))
+		__builtin_free(header);
+	else
+		extmem_free_slow(block);
 }
 
 EXTMEM_FAST bool extmem_pending(const struct extmem_heap *heap)

@@ -9,8 +9,8 @@
 
 #include "cost.h"
 
-#define COUNT	5000000
-#define TRIES	5
+#define COUNT	300000
+#define TRIES	40
 
 static napi_env node;
 static struct extmem_heap *heap;
@@ -97,21 +97,27 @@ static void counted_malloc(void)
 	}
 }
 
-static void time_it(const char *name, void (*loop)(void), const char *end)
+static struct timing {
+	const char *name;
+	void (*loop)(void);
+	double best_ns;
+} timings[] = {
+	{ "v8", v8 }, { "inline", own_thread }, { "symbol", by_symbol }, { "malloc", plain_malloc },
+	{ "counted", counted_malloc }, { "pending", pending }, { "one", one_thread },
+	{ "two", two_threads }, { NULL },
+};
+
+static void time_once(struct timing *timing)
 {
-	double best = 1e9;
+	struct timespec from, to;
+	double ns;
 
-	for (int i = 0; i < TRIES; i++) {
-		struct timespec from, to;
-		double ns;
-
-		clock_gettime(CLOCK_MONOTONIC, &from);
-		loop();
-		clock_gettime(CLOCK_MONOTONIC, &to);
-		ns = ((to.tv_sec - from.tv_sec) * 1e9 + (to.tv_nsec - from.tv_nsec)) / COUNT;
-		best = ns < best ? ns : best;
-	}
-	printf("\"%s\": %.3f%s", name, best, end);
+	clock_gettime(CLOCK_MONOTONIC, &from);
+	timing->loop();
+	clock_gettime(CLOCK_MONOTONIC, &to);
+	ns = ((to.tv_sec - from.tv_sec) * 1e9 + (to.tv_nsec - from.tv_nsec)) / COUNT;
+	if (!timing->best_ns || ns < timing->best_ns)
+		timing->best_ns = ns;
 }
 
 static enum extmem_answer collect(void *ctx, const struct extmem_request *request)
@@ -126,14 +132,11 @@ NAPI_MODULE_INIT()
 	node = env;
 	if (extmem_heap_create(&opts, &heap) || extmem_type(heap, "frame", NULL, &type))
 		errx(1, "%s", extmem_last_error());
-	printf("{");
-	time_it("v8", v8, ", ");
-	time_it("inline", own_thread, ", ");
-	time_it("symbol", by_symbol, ", ");
-	time_it("malloc", plain_malloc, ", ");
-	time_it("counted", counted_malloc, ", ");
-	time_it("pending", pending, ", ");
-	time_it("one", one_thread, ", ");
-	time_it("two", two_threads, "}\n");
+	for (int i = 0; i < TRIES; i++)
+		for (struct timing *timing = timings; timing->name; timing++)
+			time_once(timing);
+	for (struct timing *timing = timings; timing->name; timing++)
+		printf("%c\"%s\": %.3f", timing == timings ? '{' : ',', timing->name, timing->best_ns);
+	puts("}");
 	return exports;
 }

@@ -4,7 +4,7 @@
 
 const setSize = process.argv[2] === 'sized' && require('extmem').setSize;
 const work = process.argv[2] === 'work';
-const turns = work ? 5e6 : 5e5;
+const turns = work ? 3e6 : 5e5;
 
 const kept = [];
 const before = process.cpuUsage();

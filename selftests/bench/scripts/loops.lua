@@ -1,7 +1,7 @@
 -- SPDX-License-Identifier: GPL-2.0-only
 -- usage: loops.lua bare|sized|work. Prints the CPU time of one turn.
 local set_size = arg[1] == "sized" and require("extmem").set_size
-local turns = 2000000
+local turns = 1000000
 
 local kept = {}
 local clock = os.clock()

@@ -4,7 +4,7 @@
 import sys
 import time
 
-TURNS = 2000000
+TURNS = 1000000
 
 
 class Wrapper:

@@ -154,9 +154,11 @@ def native_roots(thing_id: int) -> list[Edge]:
     """Objects with more references than the collector can account for, as it finds its roots."""
     objects = gc.get_objects()
     inner = Counter(map(id, gc.get_referents(*objects)))
-    # The list, the variable and the argument.
+    # Three references are the list's, the variable's and the argument's. An empty dict may be
+    # a frame's copy of its variables, which is about to be filled again.
     return [(obj, "native code", INTERNAL, FALLBACK) for obj in objects
-            if sys.getrefcount(obj) - 3 > inner[id(obj)] and id(obj) != thing_id]
+            if sys.getrefcount(obj) - 3 > inner[id(obj)] and id(obj) != thing_id and
+            (type(obj) is not dict or obj)]
 
 
 def find_roots(thing: object) -> list[Edge]:
