@@ -43,7 +43,8 @@ void extmem_group_measure(struct extmem_group *group)
 		return;
 	if (group->memcg)
 		extmem_room_of_cgroup(group->memcg, &group->walk,
-				      clamp(VISITS / nr_groups, MIN_VISITS, MAX_VISITS), &group->room);
+				      clamp(VISITS / nr_groups, MIN_VISITS, MAX_VISITS),
+				      &group->room);
 	else
 		extmem_room_of_host(&group->room);
 	group->node.room = group->room.room;
@@ -108,8 +109,10 @@ static void prune(struct extmem_group *group)
 static struct extmem_group *descend(struct extmem_group *parent, struct mem_cgroup *memcg,
 				    kuid_t uid, struct extmem_user *user)
 {
-	struct extmem_group *group = find_group(memcg, uid) ?: create_group(parent, memcg, uid, user);
+	struct extmem_group *group = find_group(memcg, uid);
 
+	if (!group)
+		group = create_group(parent, memcg, uid, user);
 	if (!group)
 		prune(parent);
 	return group;

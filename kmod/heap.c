@@ -11,7 +11,7 @@
 #include "page.h"
 #include "sampler.h"
 
-DEFINE_MUTEX(extmem_lock);
+DEFINE_MUTEX(extmem_lock);	/* see heap.h */
 DEFINE_XARRAY(extmem_heaps);
 
 static DEFINE_HASHTABLE(by_port, 12);

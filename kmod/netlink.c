@@ -195,17 +195,17 @@ static const struct nla_policy sample_policy[EXTMEM_A_WAIT + 1] = {
 	[EXTMEM_A_WAIT] = { .type = NLA_FLAG },
 };
 
-#define POLICY(table)	.policy = (table), .maxattr = ARRAY_SIZE(table) - 1
+#define POLICY(name)	.policy = name##_policy, .maxattr = ARRAY_SIZE(name##_policy) - 1
 #define DUMP		.start = extmem_query_start, .dumpit = extmem_query_dump, \
 			.done = extmem_query_done
 
 static const struct genl_ops ops[] = {
-	{ .cmd = EXTMEM_CMD_REGISTER, .doit = register_heap, POLICY(register_policy) },
-	{ .cmd = EXTMEM_CMD_HEAP_GET, .doit = extmem_query_heap, DUMP, POLICY(heap_policy) },
-	{ .cmd = EXTMEM_CMD_PROCESS_GET, .doit = extmem_query_process, DUMP, POLICY(pid_policy) },
+	{ .cmd = EXTMEM_CMD_REGISTER, .doit = register_heap, POLICY(register) },
+	{ .cmd = EXTMEM_CMD_HEAP_GET, .doit = extmem_query_heap, DUMP, POLICY(heap) },
+	{ .cmd = EXTMEM_CMD_PROCESS_GET, .doit = extmem_query_process, DUMP, POLICY(pid) },
 	{ .cmd = EXTMEM_CMD_DOMAIN_GET, DUMP },
-	{ .cmd = EXTMEM_CMD_COLLECT, .doit = collect, POLICY(pid_policy) },
-	{ .cmd = EXTMEM_CMD_SAMPLE, .doit = sample, POLICY(sample_policy) },
+	{ .cmd = EXTMEM_CMD_COLLECT, .doit = collect, POLICY(pid) },
+	{ .cmd = EXTMEM_CMD_SAMPLE, .doit = sample, POLICY(sample) },
 	{ .cmd = EXTMEM_CMD_ENDED_GET, DUMP },
 };
 

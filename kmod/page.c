@@ -78,7 +78,7 @@ void extmem_page_unpin(struct extmem_page *page)
 {
 	struct page *pinned = virt_to_page(page);
 
-	/* This runs under extmem_lock. The process has dirtied the page itself in any usual case. */
+	/* This runs under extmem_lock. The process has usually dirtied the page itself. */
 	if (trylock_page(pinned)) {
 		set_page_dirty(pinned);
 		unlock_page(pinned);

@@ -7,7 +7,7 @@
 #include <linux/sizes.h>
 #include <linux/types.h>
 
-#define EXTMEM_UNLIMITED	(1ULL << 60)
+#define EXTMEM_UNLIMITED	((u64)SZ_1G * SZ_1G)
 #define EXTMEM_MIN_GRANT	((u64)SZ_1M)
 
 /*

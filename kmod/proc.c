@@ -12,7 +12,7 @@
 struct proc_file {
 	const char *name;
 	const struct extmem_table *table;
-	struct seq_operations ops;
+	const struct seq_operations ops;
 };
 
 static const char *const column_names[__EXTMEM_A_MAX] = {

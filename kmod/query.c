@@ -155,7 +155,8 @@ static const struct extmem_table *const tables[] = {
 	[EXTMEM_CMD_ENDED_GET] = &extmem_ended_table,
 };
 
-static int check_dump(struct netlink_callback *cb, struct dump *dump, struct netlink_ext_ack *extack)
+static int check_dump(struct netlink_callback *cb, struct dump *dump,
+		      struct netlink_ext_ack *extack)
 {
 	int err = extmem_netlink_check_sender(cb->skb, extack);
 

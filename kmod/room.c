@@ -50,7 +50,8 @@ void extmem_cache_walk_end(struct extmem_cache_walk *walk)
  * Removed cgroups count too: their cache stays charged to their ancestors. Anyone
  * with a delegated cgroup can make the tree large, hence the bound on @visits.
  */
-static void walk_cache(struct mem_cgroup *memcg, struct extmem_cache_walk *walk, unsigned int visits)
+static void walk_cache(struct mem_cgroup *memcg, struct extmem_cache_walk *walk,
+		       unsigned int visits)
 {
 	struct cgroup_subsys_state *css = walk->at;
 

@@ -86,7 +86,8 @@ static int trace(void *stack_top, struct extmem_walk *walk, void *object)
 
 __attribute__((noinline)) static void print_references(const char *name, struct frame *thing)
 {
-	const struct extmem_tracer tracer = { sizeof(tracer), __builtin_frame_address(0), roots, trace };
+	const struct extmem_tracer tracer = { sizeof(tracer), __builtin_frame_address(0), roots,
+					      trace };
 	struct extmem_reference *references;
 	int count = extmem_find_references(&tracer, thing, 0, &references);
 
@@ -125,7 +126,10 @@ static void stream(bool polling)
 int main(int argc, char **argv)
 {
 	const struct extmem_heap_opts opts = {
-		.size = sizeof(opts), .name = "boehm", .collect = collect, .conservative = conservative,
+		.size = sizeof(opts),
+		.name = "boehm",
+		.collect = collect,
+		.conservative = conservative,
 	};
 
 	GC_INIT();

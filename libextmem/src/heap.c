@@ -74,7 +74,8 @@ int extmem_heap_create(const struct extmem_heap_opts *opts, struct extmem_heap *
 	extmem_process_add(heap);
 	start(state);
 	if (extmem_settings.require_module && !state->limits.family) {
-		err = extmem_fail(ENODEV, "EXTMEM_REQUIRE_MODULE is set, but %s", state->limits.why);
+		err = extmem_fail(ENODEV, "EXTMEM_REQUIRE_MODULE is set, but %s",
+				  state->limits.why);
 		extmem_heap_destroy(heap);
 		return err;
 	}

@@ -36,9 +36,10 @@ struct extmem_heap {
 	struct extmem_page *page;	/* first, for extmem_pending() */
 	struct extmem_heap_opts opts;
 	char name[EXTMEM_NAME_LEN];
-	LIST_ENTRY(extmem_heap) link;
 	unsigned int refs;
 	bool ended;
+
+	LIST_ENTRY(extmem_heap) link;	/* among the process's heaps */
 
 	/* The holder's. */
 	void *holder;

@@ -69,7 +69,8 @@ static struct inbox receive(int fd)
 	while (buffer) {
 		struct sockaddr_nl from = { 0 };
 		socklen_t from_len = sizeof(from);
-		int len = recvfrom(fd, buffer, BUFFER_BYTES, MSG_DONTWAIT, (void *)&from, &from_len);
+		int len =
+			recvfrom(fd, buffer, BUFFER_BYTES, MSG_DONTWAIT, (void *)&from, &from_len);
 
 		if (len < 0 && errno != ENOBUFS)
 			break;
@@ -111,7 +112,8 @@ static struct inbox transact(int fd, int family, int flags, int command, int att
 static int open_socket(struct extmem_heap *heap)
 {
 	/* Joining nlctrl's group, whose id is the family's, tells us when the module is loaded. */
-	struct sockaddr_nl local = { .nl_family = AF_NETLINK, .nl_groups = 1 << (GENL_ID_CTRL - 1) };
+	struct sockaddr_nl local = { .nl_family = AF_NETLINK,
+				     .nl_groups = 1 << (GENL_ID_CTRL - 1) };
 	int on = 1, err, fd;
 
 	fd = extmem_fd_adopt(&heap->socket,

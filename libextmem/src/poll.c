@@ -13,7 +13,8 @@ static int violation(struct extmem_state *state, int err, const char *site, cons
 {
 	extmem_count(state, violations, 1);
 	if (extmem_settings.verify) {
-		extmem_log("EXTMEM_VERIFY: \"%s\" on heap \"%s\" %s", site, state->heap->name, what);
+		extmem_log("EXTMEM_VERIFY: \"%s\" on heap \"%s\" %s", site, state->heap->name,
+			   what);
 		abort();
 	}
 	return -err;

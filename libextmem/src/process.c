@@ -68,7 +68,8 @@ static void add_up(struct extmem_sums *sums, struct extmem_heap *heap)
 	sums->valve_in_cycle += LOAD(stats->valve_in_cycle);
 	sums->violations += LOAD(stats->violations);
 	sums->verified_polls += LOAD(state->verified_polls);
-	sums->max_poll_wait_bytes = MAX(sums->max_poll_wait_bytes, LOAD(stats->max_poll_wait_bytes));
+	sums->max_poll_wait_bytes =
+		MAX(sums->max_poll_wait_bytes, LOAD(stats->max_poll_wait_bytes));
 }
 
 void extmem_process_add(struct extmem_heap *heap)

@@ -195,7 +195,8 @@ static void set_gate(struct extmem_state *state, uint64_t total)
 	outside = outside_gate(state);
 	STORE(state->gate.low, state->rising ? 2 * GATE_RANGE :
 			       gate_value(minus(state->pace.floor, GRAIN), outside));
-	STORE(state->remote_step, MIN(minus(state->pace.floor + LOAD(page->headroom), total), GRAIN));
+	STORE(state->remote_step,
+	      MIN(minus(state->pace.floor + LOAD(page->headroom), total), GRAIN));
 	STORE(page->trigger, busy ? EXTMEM_TRIGGER_NOW : gate_value(trigger, outside));
 }
 
@@ -211,7 +212,8 @@ static uint64_t publish_stall(struct extmem_state *state)
 {
 	struct extmem_page *page = extmem_state_page(state);
 	uint32_t flags = LOAD(page->flags) & ~EXTMEM_HEAP_F_STALLED;
-	uint64_t stall_at = state->cycle.phase == PHASE_LATE ? state->cycle.late_since + SEC : NEVER;
+	uint64_t stall_at = state->cycle.phase == PHASE_LATE ? state->cycle.late_since + SEC :
+							       NEVER;
 	bool stalled = stall_at != NEVER && extmem_clock_ns(CLOCK_MONOTONIC) >= stall_at;
 
 	STORE(page->flags, flags | (stalled ? EXTMEM_HEAP_F_STALLED : 0));

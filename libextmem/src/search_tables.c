@@ -55,7 +55,8 @@ static struct extmem_map_entry *map_probe(const struct extmem_map *map, uint64_t
 
 static bool map_grow(struct extmem_map *map)
 {
-	struct extmem_map next = { .used = map->used, .bits = map->bits ? map->bits + 1 : MIN_BITS };
+	struct extmem_map next = { .used = map->used,
+				   .bits = map->bits ? map->bits + 1 : MIN_BITS };
 
 	next.entries = calloc((size_t)1 << next.bits, sizeof(*next.entries));
 	if (!next.entries)

@@ -85,7 +85,8 @@ const char *extmem_stats_field(const struct extmem_stats *stats, unsigned int in
 {
 	if (index >= ARRAY_SIZE(fields))
 		return NULL;
-	memcpy(value, (const char *)stats + offsetof(struct extmem_stats, id) + index * sizeof(*value),
+	memcpy(value,
+	       (const char *)stats + offsetof(struct extmem_stats, id) + index * sizeof(*value),
 	       sizeof(*value));
 	return fields[index];
 }

@@ -120,7 +120,8 @@ int extmem_track(struct extmem_charge *charge, struct extmem_type *type, void *o
 	candidate = malloc(sizeof(*candidate));
 	if (!candidate)
 		return -ENOMEM;
-	*candidate = (struct extmem_candidate){ .type = type, .object = object, .has_wrapper = true };
+	*candidate =
+		(struct extmem_candidate){ .type = type, .object = object, .has_wrapper = true };
 	err = record(state, candidate);
 	if (err)
 		free(candidate);

@@ -108,12 +108,15 @@ static void draw_axes(GString *out, const struct scale *scale)
 	for (int turn = 0; scale->ms / ms_step > 10; turn++)
 		ms_step = turn % 3 == 1 ? ms_step / 2 * 5 : ms_step * 2;
 	for (uint64_t i = 0; i <= scale->bytes / bytes_step; i++)
-		g_string_append_printf(out, "<path class='grid' d='M%d %.1fh%d'/>"
-				       "<text x='%d' y='%.1f' text-anchor='end'>%s</text>\n", LEFT,
-				       y_of(scale, i * bytes_step), WIDTH, LEFT - 6,
-				       y_of(scale, i * bytes_step) + 4, text_size(i * bytes_step).s);
+		g_string_append_printf(out,
+				       "<path class='grid' d='M%d %.1fh%d'/>"
+				       "<text x='%d' y='%.1f' text-anchor='end'>%s</text>\n",
+				       LEFT, y_of(scale, i * bytes_step), WIDTH, LEFT - 6,
+				       y_of(scale, i * bytes_step) + 4,
+				       text_size(i * bytes_step).s);
 	for (uint64_t i = 0; i <= scale->ms / ms_step; i++)
-		g_string_append_printf(out, "<text x='%.1f' y='%d' text-anchor='middle'>%g s</text>\n",
+		g_string_append_printf(out,
+				       "<text x='%.1f' y='%d' text-anchor='middle'>%g s</text>\n",
 				       x_of(scale, i * ms_step), BOTTOM + 30,
 				       (double)(i * ms_step) / 1000);
 }
@@ -138,9 +141,11 @@ static void draw_bands(GString *out, const json_t *samples, const struct scale *
 
 	while (bands-- && json_array_size(samples)) {
 		g_string_append_printf(out, "<path fill='%s' d='M%.1f %d", colours[bands],
-				       x_of(scale, get_number(json_array_get(samples, 0), "ms")), BOTTOM);
+				       x_of(scale, get_number(json_array_get(samples, 0), "ms")),
+				       BOTTOM);
 		for_each_row(sample, samples)
-			g_string_append_printf(out, "L%.1f %.1f", x_of(scale, get_number(sample, "ms")),
+			g_string_append_printf(out, "L%.1f %.1f",
+					       x_of(scale, get_number(sample, "ms")),
 					       y_of(scale, stacked(sample, scale, bands)));
 		g_string_append_printf(out, "V%dZ'/>\n", BOTTOM);
 	}
@@ -160,7 +165,8 @@ static bool draw_line(GString *out, const json_t *samples, const struct scale *s
 
 		if (shown)
 			g_string_append_printf(out, "%c%.1f %.1f", drawing ? 'L' : 'M',
-					       x_of(scale, get_number(sample, "ms")), y_of(scale, bytes));
+					       x_of(scale, get_number(sample, "ms")),
+					       y_of(scale, bytes));
 		drawing = shown;
 		drawn |= shown;
 	}
@@ -177,15 +183,16 @@ static void draw_events(GString *out, const json_t *samples, const json_t *kills
 	g_string_append(out, "<path class='collections' d='M0 0");
 	for_each_row(event, samples) {
 		if (get_number(event, "collections") > collections)
-			g_string_append_printf(out, "M%.1f %dv9", x_of(scale, get_number(event, "ms")),
-					       BOTTOM + 4);
+			g_string_append_printf(out, "M%.1f %dv9",
+					       x_of(scale, get_number(event, "ms")), BOTTOM + 4);
 		collections = get_number(event, "collections");
 	}
 	g_string_append(out, "'/>\n");
 	for_each_row(event, kills) {
 		double x = x_of(scale, get_number(event, "ms"));
 
-		g_string_append_printf(out, "<path class='kill' d='M%.1f %dV%dl-5 -9h10l-5 9'><title>",
+		g_string_append_printf(out,
+				       "<path class='kill' d='M%.1f %dV%dl-5 -9h10l-5 9'><title>",
 				       x, BOTTOM, TOP - 4);
 		put_html(out, get_text(event, "comm"));
 		g_string_append(out, " was killed</title></path>\n");
@@ -197,19 +204,24 @@ void chart_draw(GString *out, const struct recording *recording, const struct sc
 	g_autoptr(json_t) samples = thin_out(recording->samples, scale);
 	g_autoptr(GString) legend = g_string_new(NULL);
 
-	g_string_append_printf(out, "<svg viewBox='0 0 %d %d' role='img' aria-label='Memory over time'>\n",
-			       LEFT + WIDTH + 28, BOTTOM + 40);
+	g_string_append_printf(
+		out, "<svg viewBox='0 0 %d %d' role='img' aria-label='Memory over time'>\n",
+		LEFT + WIDTH + 28, BOTTOM + 40);
 	draw_axes(out, scale);
 	draw_bands(out, samples, scale);
 	for (size_t i = 0; i < MIN(json_array_size(scale->types), CHART_TYPES + 1); i++) {
 		g_string_append_printf(legend, "<li><i style='background:%s'></i>", colours[i]);
-		put_html(legend, i < CHART_TYPES ? get_text(json_array_get(scale->types, i), "name") :
-						   "other types");
+		put_html(legend, i < CHART_TYPES ?
+					 get_text(json_array_get(scale->types, i), "name") :
+					 "other types");
 	}
 	for (const struct line *line = lines; line < lines + G_N_ELEMENTS(lines); line++)
-		g_string_append_printf(legend, "<li><svg viewBox='0 0 24 12'><path class='line' "
-				       "style='%s' d='M0 6h24'/></svg>%s%s", line->style, line->label,
-				       draw_line(out, samples, scale, line) ? "" : " (off the scale)");
+		g_string_append_printf(legend,
+				       "<li><svg viewBox='0 0 24 12'><path class='line' "
+				       "style='%s' d='M0 6h24'/></svg>%s%s",
+				       line->style, line->label,
+				       draw_line(out, samples, scale, line) ? "" :
+									      " (off the scale)");
 	draw_events(out, samples, recording->kills, scale);
 	g_string_append_printf(out, "</svg>\n<ul class='legend'>%s<li><b>|</b> collection"
 			       "<li><b class='bad'>&#9660;</b> kill</ul>\n", legend->str);

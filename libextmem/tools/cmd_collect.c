@@ -78,11 +78,16 @@ static void report(const json_t *before, const json_t *after)
 		puts("no answer: it is stopped, or has reached no safe point");
 	else
 		printf("%s freed in %s; %s -> %s charged; RSS %s -> %s\n",
-		       text_size(get_number(after, "freed_bytes") - get_number(before, "freed_bytes")).s,
+		       text_size(get_number(after, "freed_bytes") -
+				 get_number(before, "freed_bytes"))
+			       .s,
 		       text_duration(get_number(after, "collect_ns") -
-				     get_number(before, "collect_ns")).s,
-		       text_size(get_number(before, "bytes")).s, text_size(get_number(after, "bytes")).s,
-		       text_size(get_number(before, "rss")).s, text_size(get_number(after, "rss")).s);
+				     get_number(before, "collect_ns"))
+			       .s,
+		       text_size(get_number(before, "bytes")).s,
+		       text_size(get_number(after, "bytes")).s,
+		       text_size(get_number(before, "rss")).s,
+		       text_size(get_number(after, "rss")).s);
 }
 
 int cmd_collect(int argc, char **argv)

@@ -39,12 +39,14 @@ static bool check_module(void)
 	uname(&system);
 	say(true, NULL, "extmemctl %s, on Linux %s", VERSION, system.release);
 	if (!kernel_connect()) {
-		say(false, "Run \"modprobe extmem\" on the host. Until then heaps see only visible limits.",
+		say(false,
+		    "Run \"modprobe extmem\" on the host. Without it hidden limits are missed.",
 		    "the kernel module is not loaded");
 		return false;
 	}
 	if (kernel_version() == EXTMEM_FAMILY_VERSION)
-		say(true, NULL, "the kernel module is loaded, with netlink version %u", kernel_version());
+		say(true, NULL, "the kernel module is loaded, with netlink version %u",
+		    kernel_version());
 	else
 		say(false, "Install both from the same release.",
 		    "the module has netlink version %u, and extmemctl %u", kernel_version(),
@@ -91,7 +93,8 @@ static void check_own_heap(bool module)
 		say(true, NULL, "a cgroup (v%" PRIu64 ") limits this shell to %s, with %s of room",
 		    room.cgroup_version, text_size(room.limit).s, text_size(room.room).s);
 	else
-		say(true, NULL, "no visible cgroup limit is tighter than the host's %s, with %s of room",
+		say(true, NULL,
+		    "no visible cgroup limit is tighter than the host's %s, with %s of room",
 		    text_size(room.limit).s, text_size(room.room).s);
 	if (limit && limit < room.limit)
 		say(true, NULL, "the limit in force is %s, which only the module can see",
@@ -105,10 +108,12 @@ static void check_heap(const json_t *heap, bool module)
 	uint64_t futile = get_number(heap, "futile_collections");
 
 	if (module && json_is_false(json_object_get(heap, "registered")))
-		say(false, "It attaches at its next collection or dispatch, unless EXTMEM_MODE forbids.",
+		say(false,
+		    "It attaches at its next collection or dispatch, unless EXTMEM_MODE forbids.",
 		    "%s has a heap that is not registered with the module", who);
 	if (get_flag(heap, "stalled"))
-		say(false, "Let its event loop turn, or have it call extmem_poll() or extmem_dispatch().",
+		say(false,
+		    "Let its event loop turn, or have it call extmem_poll() or extmem_dispatch().",
 		    "%s has a heap that does not answer", who);
 	if (get_number(heap, "violations") || get_number(heap, "valve_firings"))
 		say(false, "Run it with EXTMEM_VERIFY=1, and poll in its long loops.",

@@ -34,14 +34,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp argp = {
-	.options = (const struct argp_option[]) {
-		{ "expect", 'e', "N", 0, "Fail on fewer than N lines (1)", 0 },
-		{}
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "expect", 'e', "N", 0, "Fail on fewer than N lines (1)", 0 }, {} },
 	.parser = parse_option,
 	.args_doc = "FILE",
 	.doc = "Check the file that processes wrote under EXTMEM_LEDGER=FILE.\v"
-	       "It fails on a valve firing, a violation, a line that cannot be read, or too few lines.",
+	       "It fails on a valve firing, a violation, an unreadable line, or too few lines.",
 };
 
 /* Returns what is wrong with the line, if anything. */

@@ -74,12 +74,14 @@ static char *format_labels(const json_t *row, const char *const *labels)
 	GString *text = g_string_new(NULL);
 
 	for (; *labels; labels += 2) {
-		g_autofree char *printable = text_printable(row ? get_text(row, labels[1]) : OTHERS);
+		g_autofree char *printable =
+			text_printable(row ? get_text(row, labels[1]) : OTHERS);
 		g_autoptr(GString) value = g_string_new(printable);
 
 		g_string_replace(value, "\\", "\\\\", 0);
 		g_string_replace(value, "\"", "\\\"", 0);
-		g_string_append_printf(text, "%s=\"%s\"%s", labels[0], value->str, labels[2] ? "," : "");
+		g_string_append_printf(text, "%s=\"%s\"%s", labels[0], value->str,
+				       labels[2] ? "," : "");
 	}
 	return g_string_free(text, FALSE);
 }
@@ -91,7 +93,8 @@ static json_t *sum_by_labels(json_t *rows, const char *const *labels, const stru
 
 	rows_sort(rows, "bytes");
 	for_each_row(row, rows) {
-		g_autofree char *own = format_labels(row, labels), *others = format_labels(NULL, labels);
+		g_autofree char *own = format_labels(row, labels),
+				*others = format_labels(NULL, labels);
 		bool fits = json_object_get(series, own) || json_object_size(series) < MAX_SERIES;
 		const char *key = fits ? own : others;
 
@@ -99,7 +102,8 @@ static json_t *sum_by_labels(json_t *rows, const char *const *labels, const stru
 			json_object_set_new(series, key, json_object());
 		set_number(row, "stalls", get_flag(row, "stalled"));
 		for (const struct metric *metric = metrics; metric->name; metric++)
-			add_number(json_object_get(series, key), metric->key, get_number(row, metric->key));
+			add_number(json_object_get(series, key), metric->key,
+				   get_number(row, metric->key));
 	}
 	return series;
 }
@@ -135,15 +139,16 @@ int cmd_metrics(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
 	snapshot = snapshot_take(&options.selection);
-	g_string_printf(out, "# HELP extmem_module_used Whether these figures come from the module.\n"
-			     "# TYPE extmem_module_used gauge\nextmem_module_used %d\n",
+	g_string_printf(out,
+			"# HELP extmem_module_used Whether these figures come from the module.\n"
+			"# TYPE extmem_module_used gauge\nextmem_module_used %d\n",
 			!strcmp(get_text(snapshot, "source"), "module"));
 	put_metrics(out, views[BY_PROCESS].rows(snapshot), (const char *[]){ "comm", "comm", NULL },
 		    process_metrics);
 	put_metrics(out, views[BY_TYPE].rows(snapshot),
 		    (const char *[]){ "comm", "comm", "type", "name", NULL }, type_metrics);
-	put_metrics(out, views[BY_DOMAIN].rows(snapshot), (const char *[]){ "domain", "name", NULL },
-		    domain_metrics);
+	put_metrics(out, views[BY_DOMAIN].rows(snapshot),
+		    (const char *[]){ "domain", "name", NULL }, domain_metrics);
 	write_output(options.output, out);
 	return STATUS_OK;
 }

@@ -29,7 +29,8 @@ static const char head[] =
 	".collections { stroke: #222 } .kill { stroke: #c62828; fill: #c62828 }\n"
 	".bad { color: #c62828 } .legend { padding: 0; margin: 0; font-size: 13px }\n"
 	".legend li { display: inline-block; margin-right: 1.2em }\n"
-	".legend i, .legend svg { display: inline-block; width: 20px; height: 10px; margin-right: 5px }\n"
+	".legend i, .legend svg { display: inline-block; width: 20px; height: 10px;\n"
+	"       margin-right: 5px }\n"
 	"</style>\n<h1>extmem report</h1>\n";
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -48,10 +49,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp argp = {
-	.options = (const struct argp_option[]){
-		{ "output", 'o', "FILE", 0, "Where to write; the first FILE with .html by default" },
-		{}
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "output", 'o', "FILE", 0,
+			  "Where to write; the first FILE with .html by default" },
+			{} },
 	.parser = parse_option,
 	.args_doc = "FILE [FILE]",
 	.doc = "Draw a recording, or two on the same scales, as one self-contained HTML page.",
@@ -64,7 +66,8 @@ static uint64_t peak_of(const struct recording *recording, const char *key, bool
 	json_t *sample;
 
 	for_each_row(sample, recording->samples)
-		peak = MAX(peak, get_number(is_type ? json_object_get(sample, "types") : sample, key));
+		peak = MAX(peak,
+			   get_number(is_type ? json_object_get(sample, "types") : sample, key));
 	return peak;
 }
 
@@ -81,8 +84,9 @@ static void put_row(GString *out, const char *label, struct brief (*format)(uint
 {
 	g_string_append(out, "<tr><td>");
 	put_html(out, label);
-	for (int i = 0; i < count; i++)
-		g_string_append_printf(out, "<td>%s", format(values[i]).s);
+	g_string_append_printf(out, "<td>%s", format(values[0]).s);
+	if (count == 2)
+		g_string_append_printf(out, "<td>%s", format(values[1]).s);
 	if (count == 2 && values[0])
 		g_string_append_printf(out, "<td>%+.0f%%",
 				       100 * ((double)values[1] / (double)values[0] - 1));
@@ -143,10 +147,11 @@ static void put_recording(GString *out, const struct recording *recording,
 		g_string_append(out, "<p class='bad'>No heap was seen.\n");
 	chart_draw(out, recording, scale);
 	for_each_row(kill, recording->kills) {
-		g_autofree char *text = g_strdup_printf("At %.1f s, pid %" PRIu64 " (%s) was killed: %s.",
-							(double)get_number(kill, "ms") / 1000,
-							get_number(kill, "pid"), get_text(kill, "comm"),
-							get_text(kill, "cause"));
+		g_autofree char *text =
+			g_strdup_printf("At %.1f s, pid %" PRIu64 " (%s) was killed: %s.",
+					(double)get_number(kill, "ms") / 1000,
+					get_number(kill, "pid"), get_text(kill, "comm"),
+					get_text(kill, "cause"));
 
 		g_string_append(out, "<p class='bad'>");
 		put_html(out, text);
@@ -181,7 +186,8 @@ int cmd_report(int argc, char **argv)
 	for (int i = 0; i < report.count; i++)
 		put_recording(out, &report.recordings[i], &scale);
 	put_figures(out, &report, &scale);
-	output = report.output ? g_strdup(report.output) : default_output(report.recordings[0].name);
+	output = report.output ? g_strdup(report.output) :
+				 default_output(report.recordings[0].name);
 	write_output(output, out);
 	if (!report.output && strcmp(output, "-"))
 		printf("Wrote %s\n", output);

@@ -24,12 +24,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp argp = {
-	.options = (const struct argp_option[]){
-		{ "json", 'j', NULL, 0, "Print every view, with sizes in bytes" },
-		{}
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "json", 'j', NULL, 0, "Print every view, with sizes in bytes" }, {} },
 	.parser = parse_option,
-	.doc = "Show who holds the charged bytes.\vGAP is RSS less the charged bytes: the program's "
+	.doc = "Show who holds the charged bytes.\v"
+	       "GAP is RSS less the charged bytes: the program's "
 	       "own heap, and whatever native memory nobody reports. A FUTILE collection is a full "
 	       "one that gave back next to nothing.",
 	.children = (const struct argp_child[]){ { &selection_argp }, { &view_argp }, {} },
@@ -55,7 +55,8 @@ int cmd_stats(int argc, char **argv)
 	if (options.json) {
 		output = json_pack("{ss}", "source", get_text(snapshot, "source"));
 		for (const struct view *view = views; view < views + NR_VIEWS; view++)
-			json_object_set_new(output, view->plural, sorted_rows(snapshot, view, &options.by));
+			json_object_set_new(output, view->plural,
+					    sorted_rows(snapshot, view, &options.by));
 		print_json(output);
 	} else {
 		output = sorted_rows(snapshot, options.by.view, &options.by);

@@ -46,7 +46,8 @@ static const struct argp argp = {
 static char *identity(const json_t *row)
 {
 	return g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s",
-			       get_number(row, "pid"), get_number(row, "id") + get_number(row, "heap"),
+			       get_number(row, "pid"),
+			       get_number(row, "id") + get_number(row, "heap"),
 			       get_text(row, "name"));
 }
 
@@ -100,9 +101,11 @@ static int draw_gauges(const struct top *top, int y)
 
 		if (!limit)
 			continue;
-		used = g_strnfill(GAUGE_WIDTH * (1 - (double)room / (double)limit) + 0.5, '#');
+		used = g_strnfill(GAUGE_WIDTH - (int)(GAUGE_WIDTH * (double)room / (double)limit),
+				  '#');
 		line = g_strdup_printf("[%-*s] %9s of %9s left  %s", GAUGE_WIDTH, used,
-				       text_size(room).s, text_size(limit).s, get_text(domain, "name"));
+				       text_size(room).s, text_size(limit).s,
+				       get_text(domain, "name"));
 		put_line(y++, A_NORMAL, line);
 	}
 	return y;
@@ -120,7 +123,8 @@ static void draw(const struct top *top)
 	rows_sort(rows, top->by.sort);
 	lines = table_format(rows, top->by.view->live_columns);
 	title = g_strdup_printf("extmem: %zu %s, by %s, from %s", json_array_size(rows),
-				json_array_size(rows) == 1 ? top->by.view->name : top->by.view->plural,
+				json_array_size(rows) == 1 ? top->by.view->name :
+							     top->by.view->plural,
 				top->by.sort, snapshot_source(top->now));
 	erase();
 	put_line(0, A_BOLD, title);

@@ -84,7 +84,8 @@ bool kernel_connect(void)
 	nl_socket_modify_err_cb(sock, NL_CB_CUSTOM, on_error, NULL);
 	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
 	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
-	return !transact(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_DUMP, 0, on_family, NULL) && family;
+	return !transact(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_DUMP, 0, on_family, NULL) &&
+	       family;
 }
 
 uint32_t kernel_version(void)
@@ -101,7 +102,8 @@ static json_t *parse_type(struct nlattr *nest)
 		return NULL;
 	type = json_pack("{sosb}", "name",
 			 new_text(nla_get_string(attrs[EXTMEM_A_TYPE_NAME]), EXTMEM_NAME_LEN),
-			 "uncounted", nla_get_u32(attrs[EXTMEM_A_TYPE_FLAGS]) & EXTMEM_TYPE_F_UNCOUNTED);
+			 "uncounted",
+			 nla_get_u32(attrs[EXTMEM_A_TYPE_FLAGS]) & EXTMEM_TYPE_F_UNCOUNTED);
 	set_number(type, "bytes", nla_get_u64(attrs[EXTMEM_A_TYPE_BYTES]));
 	set_number(type, "objects", nla_get_u64(attrs[EXTMEM_A_TYPE_OBJECTS]));
 	return type;
@@ -116,12 +118,15 @@ static void parse_attribute(json_t *row, struct nlattr *attr)
 	else if (type == EXTMEM_A_FLAGS)
 		set_heap_flags(row, nla_get_u32(attr));
 	else if (type == EXTMEM_A_HOST || type == EXTMEM_A_OOM_KILLED)
-		json_object_set_new(row, type == EXTMEM_A_HOST ? "host" : "oom_killed", json_true());
+		json_object_set_new(row, type == EXTMEM_A_HOST ? "host" : "oom_killed",
+				    json_true());
 	else if (type >= EXTMEM_A_COMM && type <= EXTMEM_A_CGROUP)
-		json_object_set_new(row, attribute_names[type], new_text(nla_data(attr), nla_len(attr)));
+		json_object_set_new(row, attribute_names[type],
+				    new_text(nla_data(attr), nla_len(attr)));
 	else if (type <= EXTMEM_A_MAX && attribute_names[type])
 		set_number(row, attribute_names[type],
-			   nla_len(attr) == sizeof(uint32_t) ? nla_get_u32(attr) : nla_get_u64(attr));
+			   nla_len(attr) == sizeof(uint32_t) ? nla_get_u32(attr) :
+							       nla_get_u64(attr));
 }
 
 static int on_row(struct nl_msg *message, void *rows)

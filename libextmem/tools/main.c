@@ -70,9 +70,10 @@ static char *describe(void)
 	g_string_append(doc, "Commands:\n");
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		g_string_append_printf(doc, "  %-9s%s\n", commands[i].name, commands[i].summary);
-	g_string_append(doc, "\n'extmemctl COMMAND --help' lists a command's options.\n\n"
-			     "Exit status: 0 all is well, 1 something was found wrong, 2 bad usage,\n"
-			     "3 the command could not do its job.");
+	g_string_append(doc,
+			"\n'extmemctl COMMAND --help' lists a command's options.\n\n"
+			"Exit status: 0 all is well, 1 something was found wrong, 2 bad usage,\n"
+			"3 the command could not do its job.");
 	return g_string_free(doc, FALSE);
 }
 

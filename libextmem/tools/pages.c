@@ -162,7 +162,8 @@ json_t *pages_scan(uint64_t only_pid)
 	if (!proc)
 		die("cannot read /proc");
 	while ((name = g_dir_read_name(proc)))
-		if (g_ascii_isdigit(*name) && (!only_pid || g_ascii_strtoull(name, NULL, 10) == only_pid))
+		if (g_ascii_isdigit(*name) &&
+		    (!only_pid || g_ascii_strtoull(name, NULL, 10) == only_pid))
 			scan_process(name, all);
 
 	/* A child has its parent's descriptors for a moment. */

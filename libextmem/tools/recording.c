@@ -30,7 +30,8 @@ static const char *check_sample(const json_t *sample, const json_t *previous)
 	json_object_foreach(types, name, bytes)
 		if (!is_count(bytes))
 			return "a type's bytes are not a count";
-	return get_number(sample, "ms") < get_number(previous, "ms") ? "its time runs backwards" : NULL;
+	return get_number(sample, "ms") < get_number(previous, "ms") ? "its time runs backwards" :
+								       NULL;
 }
 
 /* Events that a later release adds are passed over. */

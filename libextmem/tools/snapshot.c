@@ -60,8 +60,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'c':
 		path = g_canonicalize_filename(g_strstrip(arg), "/");
 		g_free(selection->cgroup);
-		selection->cgroup = g_canonicalize_filename(path + (g_str_has_prefix(path, CGROUP_MOUNT) ?
-								    strlen(CGROUP_MOUNT) : 0), "/");
+		selection->cgroup =
+			g_canonicalize_filename(path + (g_str_has_prefix(path, CGROUP_MOUNT) ?
+								strlen(CGROUP_MOUNT) :
+								0),
+						"/");
 		return 0;
 	case OPT_PAGES:
 		selection->pages = true;
@@ -72,12 +75,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 const struct argp selection_argp = {
-	.options = (const struct argp_option[]){
-		{ "pid", 'p', "PID", 0, "Only this process" },
-		{ "cgroup", 'c', "PATH", 0, "Only this cgroup and those below it" },
-		{ "pages", OPT_PAGES, NULL, 0, "Read the processes' pages even if there is a module" },
-		{}
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "pid", 'p', "PID", 0, "Only this process" },
+			{ "cgroup", 'c', "PATH", 0, "Only this cgroup and those below it" },
+			{ "pages", OPT_PAGES, NULL, 0,
+			  "Read the processes' pages even if there is a module" },
+			{} },
 	.parser = parse_option,
 };
 

@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Each element of an array, or nothing if it is not one. */
 #define for_each_row(row, rows) \
-	for (size_t row##_i = 0; (row = json_array_get(rows, row##_i)); row##_i++)
+	for (size_t row##_i = 0; ((row) = json_array_get(rows, row##_i)); row##_i++)
 
 /* A missing or mistyped member reads as 0, or as "". */
 static inline uint64_t get_number(const json_t *row, const char *key)

@@ -19,7 +19,8 @@ static void add_heap(json_t *process, const json_t *heap)
 		const char *key = attribute_names[attr];
 
 		if (g_str_has_prefix(key, "max_"))
-			set_number(process, key, MAX(get_number(process, key), get_number(heap, key)));
+			set_number(process, key,
+				   MAX(get_number(process, key), get_number(heap, key)));
 		else
 			add_number(process, key, get_number(heap, key));
 	}
@@ -32,8 +33,8 @@ static void add_heap(json_t *process, const json_t *heap)
 
 static json_t *process_rows(const json_t *snapshot)
 {
-	static const char *const copied[] = { "pid", "uid", "comm", "cgroup", "rss", "limit", "room",
-					      "stalled", "observe" };
+	static const char *const copied[] = { "pid",   "uid",  "comm",	  "cgroup", "rss",
+					      "limit", "room", "stalled", "observe" };
 	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
 	json_t *heap, *rows = json_array();
 
@@ -44,7 +45,8 @@ static json_t *process_rows(const json_t *snapshot)
 		if (!process) {
 			process = json_object();
 			for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
-				json_object_set(process, copied[i], json_object_get(heap, copied[i]));
+				json_object_set(process, copied[i],
+						json_object_get(heap, copied[i]));
 			g_hash_table_insert(by_pid, pid, process);
 			json_array_append_new(rows, process);
 		}
@@ -69,9 +71,9 @@ static json_t *type_rows(const json_t *snapshot)
 	for_each_row(heap, json_object_get(snapshot, "heaps")) {
 		for_each_row(type, json_object_get(heap, "types")) {
 			json_t *row = json_pack("{sOsOsOss}", "pid", json_object_get(heap, "pid"),
-						"comm", json_object_get(heap, "comm"),
-						"heap", json_object_get(heap, "id"),
-						"state", get_flag(type, "uncounted") ? "uncounted" : "");
+						"comm", json_object_get(heap, "comm"), "heap",
+						json_object_get(heap, "id"), "state",
+						get_flag(type, "uncounted") ? "uncounted" : "");
 
 			json_object_update(row, type);
 			json_array_append_new(rows, row);
@@ -114,11 +116,12 @@ static json_t *domain_rows(const json_t *snapshot)
 
 const struct view views[NR_VIEWS] = {
 	{ "process", "processes", process_rows,
-	  COLUMNS(PID, CHARGED, RSS, { "gap", "GAP", AS_CHANGE }, OBJECTS, COLLECTED, STATE, COMMAND),
+	  COLUMNS(PID, CHARGED, RSS, { "gap", "GAP", AS_CHANGE }, OBJECTS, COLLECTED, STATE,
+		  COMMAND),
 	  COLUMNS(PID, CHARGED, GROWTH, RSS, COLLECTING, STATE, COMMAND) },
 	{ "heap", "heaps", heap_rows,
-	  COLUMNS({ "id", "ID", AS_NUMBER }, PID, CHARGED, { "peak_bytes", "PEAK", AS_SIZE }, CEILING,
-		  COLLECTED, STATE, NAME("HEAP")),
+	  COLUMNS({ "id", "ID", AS_NUMBER }, PID, CHARGED, { "peak_bytes", "PEAK", AS_SIZE },
+		  CEILING, COLLECTED, STATE, NAME("HEAP")),
 	  COLUMNS(PID, CHARGED, GROWTH, CEILING, COLLECTING, STATE, NAME("HEAP")) },
 	{ "type", "types", type_rows,
 	  COLUMNS(PID, COMMAND, { "heap", "HEAP", AS_NUMBER }, CHARGED, OBJECTS, NAME("TYPE"),
@@ -177,10 +180,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 const struct argp view_argp = {
-	.options = (const struct argp_option[]){
-		{ "by", 'b', "WHAT", 0, "A row for each process (the default), heap, type or domain" },
-		{ "sort", 's', "COLUMN", 0, "Sort by this column; by charged bytes by default" },
-		{}
-	},
+	.options =
+		(const struct argp_option[]){
+			{ "by", 'b', "WHAT", 0,
+			  "A row for each process (the default), heap, type or domain" },
+			{ "sort", 's', "COLUMN", 0,
+			  "Sort by this column; by charged bytes by default" },
+			{} },
 	.parser = parse_option,
 };

@@ -20,7 +20,8 @@ static double sampler_percent(void)
 	uint64_t spent, began;
 
 	must(write_file(cgroup_path("heaps", "memory.max"), "%llu",
-			strtoull(read_file("/sys/fs/cgroup/heaps/memory.current"), NULL, 10) + 8 * MiB));
+			strtoull(read_file("/sys/fs/cgroup/heaps/memory.current"), NULL, 10) +
+				8 * MiB));
 	sleep(3);
 	spent = summary_value("sample_ns");
 	began = now_ms();
@@ -62,7 +63,8 @@ int main(void)
 	must(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2 * MAX_HEAPS, 2 * MAX_HEAPS }));
 	cgroup_make("heaps", "max");
 	cgroup_join("heaps");
-	puts("\nRegistered heaps, in a cgroup with no room. The marks: 1% at 1,000; linear; 1,024 bytes.");
+	puts("\nRegistered heaps, in a cgroup with no room.");
+	puts("The marks: 1% at 1,000; linear; 1,024 bytes.");
 	puts("heaps   sampler, % CPU    dump, us a heap  kernel bytes a heap");
 	measure(1000);
 	measure(MAX_HEAPS);

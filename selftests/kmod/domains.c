@@ -15,8 +15,8 @@ static void sample(const struct heap *heap)
 
 static void use_memory(uint64_t bytes)
 {
-	must(mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
-		  0) != MAP_FAILED);
+	must(mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+		  -1, 0) != MAP_FAILED);
 }
 
 static struct heap heap_in(const char *name, const char *limit)
@@ -143,7 +143,8 @@ TEST(an_oom_kill_is_remembered)
 	if (!pid) {
 		add_type(heap_in("victim", "32M").page, "frame", 999, 1);
 		for (;;)
-			memset(mmap(NULL, MiB, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, MiB);
+			memset(mmap(NULL, MiB, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1,
+			       MiB);
 	}
 	ASSERT_EQ(128 + SIGKILL, reap(pid));
 	/* Ordinary ends do not push it out. */

@@ -78,8 +78,8 @@ TEST(rss_follows_the_process)
 	int64_t shown, own;
 
 	new_heap();
-	must(mmap(NULL, 32 * MiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-		  -1, 0) != MAP_FAILED);
+	must(mmap(NULL, 32 * MiB, PROT_READ | PROT_WRITE,
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
 	shown = proc_value("processes", 0, "rss");
 	own = strtoll(strchr(read_file("/proc/self/statm"), ' '), NULL, 10) * 4096;
 	/* The kernel batches its counts, by up to 64 pages. */
@@ -95,7 +95,8 @@ TEST(names_stay_one_word)
 	add_type(heap.page, "a b\n1 \\\x1b\xff", 1, 1);
 	add_type(heap.page, "", 1, 1);
 	prctl(PR_SET_NAME, "two words\n");
-	EXPECT_NE(NULL, strstr(read_file("/proc/extmem/types"), " a\\x20b\\x0a1\\x20\\x5c\\x1b\\xff\n"));
+	EXPECT_NE(NULL,
+		  strstr(read_file("/proc/extmem/types"), " a\\x20b\\x0a1\\x20\\x5c\\x1b\\xff\n"));
 	EXPECT_NE(NULL, strstr(read_file("/proc/extmem/types"), " 1 1 - -\n"));
 	EXPECT_NE(NULL, strstr(read_file("/proc/extmem/heaps"), " two\\x20words\\x0a xxxx"));
 	ASSERT_EQ(1, dump(EXTMEM_CMD_HEAP_GET));
@@ -130,7 +131,8 @@ TEST(a_scribbled_page_is_harmless)
 	add_type(honest.page, "frame", MiB, 1);
 	for (int round = 0; round < 100; round++) {
 		for (size_t i = 0; i < EXTMEM_PAGE_BYTES / sizeof(*words); i++)
-			words[i] = round % 4 ? random_below(&seed, UINT64_MAX) : UINT64_MAX >> round % 8;
+			words[i] = round % 4 ? random_below(&seed, UINT64_MAX) :
+					       UINT64_MAX >> round % 8;
 		ASSERT_EQ(0, request(honest.fd, EXTMEM_CMD_SAMPLE, 0, EXTMEM_A_WAIT, 0));
 		ASSERT_EQ(2, dump(EXTMEM_CMD_HEAP_GET));
 		ASSERT_EQ(2, proc_rows("heaps"));

@@ -82,7 +82,8 @@ TEST(exec_ends_the_heap_even_if_another_process_keeps_the_address_space)
 
 	if (!pid) {
 		new_heap();
-		must(clone(keep_address_space, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL) > 0);
+		must(clone(keep_address_space, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL) >
+		     0);
 		execl("/bin/sh", "sh", "-c", "kill -STOP $$", NULL);
 		_exit(1);
 	}
@@ -139,7 +140,8 @@ TEST(a_reused_pid_inherits_nothing)
 	pid_t old = spawn();
 
 	if (!old)
-		_exit(-request(fd, EXTMEM_CMD_REGISTER, 0, EXTMEM_A_ADDRESS, (uintptr_t)new_page()));
+		_exit(-request(fd, EXTMEM_CMD_REGISTER, 0, EXTMEM_A_ADDRESS,
+			       (uintptr_t)new_page()));
 	ASSERT_EQ(0, reap(old));
 	must(write_file("/proc/sys/kernel/ns_last_pid", "%d", old - 1));
 	ASSERT_EQ(old, stopped_client(55));

@@ -47,9 +47,11 @@ static void random_tree(void)
 		add_node(&nodes[random_below(&seed, nr_nodes)],
 			 random_below(&seed, 4) ? EXTMEM_UNLIMITED : random_below(&seed, GiB));
 	for (int i = 0; i < nr_nodes; i++) {
-		reports[i] = (struct extmem_report){ any_size(), any_size(), any_size(), any_size() };
+		reports[i] =
+			(struct extmem_report){ any_size(), any_size(), any_size(), any_size() };
 		if (list_empty(&nodes[i].children))
-			extmem_policy_claim(&nodes[i], &reports[i], any_size(), !random_below(&seed, 4));
+			extmem_policy_claim(&nodes[i], &reports[i], any_size(),
+					    !random_below(&seed, 4));
 		else if (!random_below(&seed, 4))
 			nodes[i].max_want = extmem_policy_max_want(any_size());
 	}
@@ -58,7 +60,8 @@ static void random_tree(void)
 TEST(the_room_granted_never_exceeds_the_room_measured)
 {
 	for (uint64_t round = 0; round < 3000; round++) {
-		u64 granted[MAX_NODES] = { 0 }, promised[MAX_NODES] = { 0 }, heaps[MAX_NODES] = { 0 };
+		u64 granted[MAX_NODES] = { 0 }, promised[MAX_NODES] = { 0 },
+		    heaps[MAX_NODES] = { 0 };
 
 		seed = round;
 		random_tree();
@@ -111,7 +114,8 @@ TEST(short_room_levels_the_growth)
 {
 	struct extmem_node *root = add_node(NULL, 50 * MiB);
 	struct extmem_node *fresh = add_heap(root, 0, GiB), *some = add_heap(root, 20 * MiB, GiB);
-	struct extmem_node *fat = add_heap(root, 100 * MiB, GiB), *modest = add_heap(root, 0, 3 * MiB);
+	struct extmem_node *fat = add_heap(root, 100 * MiB, GiB),
+			   *modest = add_heap(root, 0, 3 * MiB);
 
 	extmem_policy_share(root);
 	EXPECT_ABOUT(33, fresh->grant);

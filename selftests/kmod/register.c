@@ -52,8 +52,8 @@ TEST(bad_addresses_are_refused)
 	EXPECT_REFUSED(register_at(page), EFAULT, "no writable");
 	munmap(page, EXTMEM_PAGE_BYTES);
 	EXPECT_REFUSED(register_at(page), EFAULT, "no writable");
-	EXPECT_REFUSED(register_at(mmap(NULL, 4096, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), EFAULT,
-		       "resident");
+	EXPECT_REFUSED(register_at(mmap(NULL, 4096, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
+		       EFAULT, "resident");
 }
 
 TEST(a_wrong_magic_or_version_is_refused)
@@ -85,7 +85,8 @@ TEST(a_huge_page_is_refused)
 	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB;
 
 	must(write_file("/proc/sys/vm/nr_hugepages", "1"));
-	EXPECT_REFUSED(register_at(init_page(mmap(NULL, 2 * MiB, RW, flags, -1, 0))), EINVAL, "small");
+	EXPECT_REFUSED(register_at(init_page(mmap(NULL, 2 * MiB, RW, flags, -1, 0))), EINVAL,
+		       "small");
 	must(write_file("/proc/sys/vm/nr_hugepages", "0"));
 }
 
@@ -128,7 +129,8 @@ TEST(malformed_messages_are_refused)
 	nla_put_u32(message, EXTMEM_A_ADDRESS, 4096);
 	EXPECT_REFUSED(send_message(fd, message) ?: receive_answer(fd), EINVAL, "length");
 	EXPECT_REFUSED(query(EXTMEM_CMD_REGISTER, 0, 0, 0), EINVAL, "address is missing");
-	EXPECT_REFUSED(query(EXTMEM_CMD_REGISTER, 0, EXTMEM_A_ROOM, 1), EINVAL, "Unknown attribute");
+	EXPECT_REFUSED(query(EXTMEM_CMD_REGISTER, 0, EXTMEM_A_ROOM, 1), EINVAL,
+		       "Unknown attribute");
 	EXPECT_REFUSED(query(EXTMEM_CMD_HEAP_GET, 0, 0, 0), EINVAL, "by its id");
 	EXPECT_REFUSED(query(EXTMEM_CMD_HEAP_GET, 0, EXTMEM_A_ID, UINT64_MAX), ENOENT, "no such");
 	EXPECT_REFUSED(query(EXTMEM_CMD_HEAP_GET, NLM_F_DUMP, EXTMEM_A_ID, 1), EINVAL, "no id");

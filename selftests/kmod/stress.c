@@ -155,7 +155,7 @@ TEST_F_TIMEOUT(stress, clients_race_with_reloads, 1800)
 	for (int i = 0; i < ACTORS; i++)
 		EXPECT_EQ(0, reap(actors[i]));
 	TH_LOG("%d deeds, %d heaps, %d dumps", shared->deeds, shared->registered, shared->rows);
-	EXPECT_GT(shared->rows, 0);
+	EXPECT_GT((int)shared->rows, 0);
 	EXPECT_TRUE(eventually(!proc_rows("heaps") && proc_rows("domains") == 1));
 }
 

@@ -38,9 +38,9 @@ boehm_finds_references_and_the_machine_stack()
 
 lent_frames_are_charged_under_a_glib_loop()
 {
-	peaks_under 32 "$built/camera" $scripts/camera.lua
+	peaks_under 32 "$built/camera" "$scripts"/camera.lua
 	assert_match "$out" '^last frame 209920 bytes, .* [1-9][0-9]* collections'
-	EXTMEM_TRACK=0 assert_status 0 "$built/camera" $scripts/camera.lua
+	EXTMEM_TRACK=0 assert_status 0 "$built/camera" "$scripts"/camera.lua
 	assert_eq "$out" 'last frame 0 bytes, peak 0 MiB, 0 collections'
 }
 

@@ -33,7 +33,8 @@ TEST(constant_empty_and_other_surfaces_have_no_size)
 {
 	EXPECT_EQ(0, extmem_cairo_estimate(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, -1, 1)));
 	EXPECT_EQ(0, extmem_cairo_estimate(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, 0, 0)));
-	EXPECT_EQ(0, extmem_cairo_estimate(cairo_recording_surface_create(CAIRO_CONTENT_COLOR, NULL)));
+	EXPECT_EQ(0,
+		  extmem_cairo_estimate(cairo_recording_surface_create(CAIRO_CONTENT_COLOR, NULL)));
 }
 
 TEST(a_pixbuf_is_charged_with_its_sub_pixbuf_as_a_view)

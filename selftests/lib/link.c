@@ -183,7 +183,8 @@ TEST(only_the_kernel_is_believed)
 static void stall_on_memory(void)
 {
 	for (;;)
-		must(!system("dd if=\"$EXTMEM_BUILD/selftests/load/sparse\" of=/dev/null status=none bs=1M"));
+		must(!system(
+			"cat \"$EXTMEM_BUILD/selftests/load/sparse\" >/dev/null"));
 }
 
 TEST(systemd_s_psi_trigger_wakes_an_event_loop)

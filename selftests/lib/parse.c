@@ -14,10 +14,12 @@ static int64_t size_of(const char *text)
 
 TEST(sizes_are_read_as_people_type_them)
 {
-	static const char *const same[] = { "268435456", "256m", "256M", "256MB", "256 MiB", "256Mi",
-					    " 256mb\r\n", "0.25g", ".25 GiB", "262144k", "268435456 B" };
-	static const char *const bad[] = { "", " ", "-1", "+1", "m", "1x", "1 m b", "1mm", "1.5", "1e3",
-					   "0x10", "nan", "1,5g", "1..5g", "1 ib", "." };
+	static const char *const same[] = { "268435456", "256m",    "256M",	  "256MB",
+					    "256 MiB",	 "256Mi",   " 256mb\r\n", "0.25g",
+					    ".25 GiB",	 "262144k", "268435456 B" };
+	static const char *const bad[] = { "",	    " ",     "-1",   "+1",  "m",    "1x",
+					   "1 m b", "1mm",   "1.5",  "1e3", "0x10", "nan",
+					   "1,5g",  "1..5g", "1 ib", "." };
 
 	for (size_t i = 0; i < ARRAY_SIZE(same); i++) {
 		EXPECT_EQ(256 * MiB, size_of(same[i]))

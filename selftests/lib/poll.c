@@ -56,7 +56,8 @@ static void plant_in_estimator(void)
 	runtime_start(&rt);
 	make_garbage(5 * MiB);
 	extmem_own(&rt.garbage[1],
-		   type_in(rt.heap, "image", (struct extmem_type_opts){ .estimate = poll_in_estimate }),
+		   type_in(rt.heap, "image",
+			   (struct extmem_type_opts){ .estimate = poll_in_estimate }),
 		   NULL);
 }
 

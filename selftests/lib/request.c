@@ -20,7 +20,7 @@ TEST(growth_arms_once_and_only_a_poll_collects)
 	EXPECT_EQ(EXTMEM_PENDING, make_garbage(1));
 	EXPECT_EQ(EXTMEM_PENDING, make_garbage(MiB));
 	EXPECT_TRUE(extmem_pending(rt.heap));
-	EXPECT_EQ(1, rt.wakes);
+	EXPECT_EQ(1, (int)rt.wakes);
 	EXPECT_EQ(0, rt.collections + extmem_heap_timeout(rt.heap));
 	EXPECT_TRUE(readable_within(20000));
 

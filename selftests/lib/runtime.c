@@ -93,7 +93,8 @@ bool loop_until_collections(int collections)
 	return rt.collections == collections;
 }
 
-struct extmem_type *type_in(struct extmem_heap *heap, const char *name, struct extmem_type_opts opts)
+struct extmem_type *type_in(struct extmem_heap *heap, const char *name,
+			    struct extmem_type_opts opts)
 {
 	struct extmem_type *type;
 

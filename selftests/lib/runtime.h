@@ -43,7 +43,8 @@ bool readable_within(int ms);
 bool loop_until_collections(int collections);
 
 struct extmem_stats stats_of(struct extmem_heap *heap);
-struct extmem_type *type_in(struct extmem_heap *heap, const char *name, struct extmem_type_opts opts);
+struct extmem_type *type_in(struct extmem_heap *heap, const char *name,
+			    struct extmem_type_opts opts);
 void on_thread(void *(*run)(void *), void *arg);
 
 /* The library's messages since catch_messages(), a line each. */

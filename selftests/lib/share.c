@@ -21,7 +21,8 @@ TEST(views_count_once_until_the_last_goes)
 	runtime_start(&rt);
 	runtime_start(&other);
 	for (int i = 0; i < VIEWS; i++)
-		ASSERT_GE(extmem_share(&views[i], i % 2 ? other.type : rt.type, views, 32 * MiB), 0);
+		ASSERT_GE(extmem_share(&views[i], i % 2 ? other.type : rt.type, views, 32 * MiB),
+			  0);
 	for (int left = VIEWS; left; left--) {
 		int i = random_below(&seed, left);
 

@@ -87,7 +87,7 @@ TEST(another_thread_s_charge_wakes_the_loop)
 	runtime_start(&rt);
 	EXPECT_FALSE(readable_within(0));
 	on_thread(charge_once, &rt.garbage[rt.nr_garbage++]);
-	EXPECT_EQ(1, rt.wakes);
+	EXPECT_EQ(1, (int)rt.wakes);
 	EXPECT_TRUE(loop_until_collections(1));
 	EXPECT_EQ(0, stats().bytes);
 	runtime_end(&rt);
@@ -115,7 +115,7 @@ TEST(destroy_waits_for_a_wake_in_flight)
 	pthread_create(threads, NULL, charge_and_release, NULL);
 	ASSERT_TRUE(eventually(wake_stage));
 	extmem_heap_destroy(rt.heap);
-	EXPECT_EQ(2, wake_stage);
+	EXPECT_EQ(2, (int)wake_stage);
 	pthread_join(threads[0], NULL);
 }
 

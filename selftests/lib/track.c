@@ -167,7 +167,8 @@ TEST(charged_in_the_heap_that_a_candidate_moved_to)
 	start();
 	frame = (struct frame){ .refs = 1, .bytes = FRAME };
 	extmem_track(&frame.charge,
-		     type_in(other.heap, "lent", (struct extmem_type_opts){ 0, estimate, sole_owner }),
+		     type_in(other.heap, "lent",
+			     (struct extmem_type_opts){ 0, estimate, sole_owner }),
 		     &frame);
 	EXPECT_EQ(EXTMEM_OK, extmem_move(&frame.charge, lent));
 	EXPECT_TRUE(loop_until_bytes(FRAME));

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Included last, since it reads the other areas' lists.
 
-PACKAGES += clang-tidy shellcheck sparse perl
+PACKAGES += clang-tidy shellcheck sparse perl lua-check flake8 mypy
 
-.PHONY: lint lint-all lint-kmod
+.PHONY: lint lint-all lint-kmod lint-lua lint-python lint-node
 
 lint: setup
 	+$(Q)$(REMAKE) --keep-going --output-sync lint-all
@@ -21,7 +21,12 @@ LINT_C := $(call find_files,-name '*.[ch]' ! -name '*.mod.c' -print)
 LINT_SHELL := $(call find_files,\( -name '*.sh' -o -name '*.sh.in' -o -perm -u+x \
 	-exec awk 'NR == 1 { exit !/^\#!.*[ \/](ba)?sh$$/ }' {} \; \) -print)
 
-lint-all: $(patsubst %,$(O)/lint/%.ok,$(LINT_C) $(LINT_SHELL))
+LINT_LUA := $(call find_files,-name '*.lua' -print)
+LINT_PYTHON := $(call find_files,\( -name '*.py' -o -name '*.pyi' \) -print)
+LINT_JS := $(call find_files,-name '*.js' -print)
+
+lint-all: $(patsubst %,$(O)/lint/%.ok,$(LINT_C) $(LINT_SHELL)) $(if $(LINT_LUA),lint-lua) \
+	$(if $(LINT_PYTHON),lint-python) $(if $(LINT_JS),lint-node)
 ifeq ($(FILES),)
 lint-all: lint-kmod docs $(LINT)
 else
@@ -37,7 +42,26 @@ $(patsubst %,$(O)/lint/%.ok,$(filter %.c,$(LINT_C))): $(filter %.h,$(LINT_C))
 # The first line serves a file that no command names.
 $(O)/lint/commands: FORCE
 	@mkdir -p $(@D) && echo $(CC) $(CPPFLAGS) $(CFLAGS) $(KSELFTEST_CFLAGS) >$@
-	@MAKEFLAGS= make -nBk V=1 O=$(O) all test-programs $(BENCH) $(DEBUG_TESTS) 2>/dev/null >>$@ || true
+	@MAKEFLAGS= make -nBk V=1 O=$(O) all test-programs $(FUZZ_TARGETS) $(BENCH) $(DEBUG_TESTS) 2>/dev/null >>$@ || true
+
+lint-lua:
+	$(call quiet,LUACHECK,Lua)luacheck --quiet --formatter plain $(LINT_LUA)
+
+lint-python:
+	$(call quiet,FLAKE8,Python)/usr/bin/python3 -m flake8 $(LINT_PYTHON)
+	$(call quiet,MYPY,$(PYTHON_DIR))/usr/bin/python3 -m mypy --strict --no-error-summary \
+		--cache-dir $(O)/lint/mypy $(PYTHON_DIR)/extmem
+
+NODE_MODULES := $(abspath $(O))/lint/node_modules
+
+$(NODE_MODULES): selftests/lint/package.json
+	$(call quiet,NPM)cp $< $(@D) && npm install --prefix $(@D) --silent --ignore-scripts --no-audit && touch $@
+
+lint-node: $(NODE_MODULES)
+	$(call quiet,ESLINT,JavaScript)NODE_PATH=$< $</.bin/eslint -c selftests/lint/eslint.config.js $(LINT_JS)
+	$(call quiet,TSC,$(NODE_DIR))$</.bin/tsc --strict --noEmit --allowJs --checkJs --target es2022 \
+		--module node16 --typeRoots $</@types --types node selftests/lint/typed.mts \
+		$(wildcard $(NODE_DIR)/*.js $(NODE_DIR)/lib/*.js)
 
 lint-kmod: $(GUEST_KERNELS:%=$(O)/lint/sparse-%.ok)
 

@@ -40,7 +40,7 @@ on_small_host()
 	trap 'echo 0 >$HUGE_PAGES' EXIT
 	for _ in 1 2 3; do
 		spare=$(awk '$1 == "MemAvailable:" { print int($2 / 2048) - 192 }' /proc/meminfo)
-		echo $(($(<$HUGE_PAGES) + spare)) >$HUGE_PAGES
+		echo $(($(<"$HUGE_PAGES") + spare)) >"$HUGE_PAGES"
 	done
 	((spare < 32)) || fail "cannot set the guest's memory aside"
 	"$@" --workers 8 --cost 100ms --total 192M

@@ -4,6 +4,7 @@
 . selftests/tap.sh
 
 top=$PWD
+# shellcheck disable=SC2034
 jobs=$top/selftests/packages
 
 # Run a command as somebody who has never seen the build.

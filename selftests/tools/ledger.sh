@@ -8,7 +8,7 @@ clean='ledger clean: 3 lines, 52 collections, 7200 verified polls, longest wait 
 # refused SED-SCRIPT MESSAGE
 refused()
 {
-	sed "$1" $v1 >"$tmp/ledger"
+	sed "$1" "$v1" >"$tmp/ledger"
 	assert_status 1 extmemctl ledger --expect 1 "$tmp/ledger"
 	assert_match "$err" "$2"
 	assert_eq "$out" ""
@@ -16,19 +16,19 @@ refused()
 
 version_1_is_read_whole()
 {
-	assert_status 0 extmemctl ledger --expect 3 $v1
+	assert_status 0 extmemctl ledger --expect 3 "$v1"
 	assert_eq "$out" "$clean"
 }
 
 a_file_saved_on_windows_is_the_same()
 {
-	{ printf '\xef\xbb\xbf'; sed 's/$/ \r\n\r/' $v1; } >"$tmp/ledger"
+	{ printf '\xef\xbb\xbf'; sed 's/$/ \r\n\r/' "$v1"; } >"$tmp/ledger"
 	assert_eq "$(extmemctl ledger --expect 3 - <"$tmp/ledger")" "$clean"
 }
 
 too_few_lines_fail()
 {
-	assert_status 1 extmemctl ledger --expect 4 $v1
+	assert_status 1 extmemctl ledger --expect 4 "$v1"
 	assert_match "$err" 'expected at least 4 lines, found 3'
 	assert_status 1 extmemctl ledger /dev/null
 	assert_status 3 extmemctl ledger --expect 0 "$tmp/absent"

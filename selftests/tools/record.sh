@@ -33,7 +33,7 @@ a_signal_ends_a_recording_or_reaches_its_command()
 
 	assert_status 137 extmemctl record -o "$tmp/r.jsonl" -- sh -c 'kill -KILL $$'
 	grep '"cause":"SIGKILL"' "$tmp/r.jsonl"
-	assert_status 143 extmemctl record -o "$tmp/r.jsonl" -- sh -c 'kill $PPID; exec sleep 60'
+	assert_status 143 extmemctl record -o "$tmp/r.jsonl" -- sh -c "kill \$PPID; exec sleep 60"
 	assert_status 0 extmemctl record -o "$tmp/r.jsonl" --duration 50ms
 	assert_status 3 extmemctl record -o "$tmp/r.jsonl" -- no-such-program
 	grep '"end"' "$tmp/r.jsonl"
@@ -41,7 +41,7 @@ a_signal_ends_a_recording_or_reaches_its_command()
 
 a_stored_recording_opens_whole()
 {
-	assert_status 0 extmemctl report -o - $stored
+	assert_status 0 extmemctl report -o - "$stored"
 	assert_match "$out" 'At 0.3 s, pid 42 \(lua5.4\) was killed: out of memory'
 	assert_match "$out" $'kills<td>1\n.*peak RSS<td>250 MiB\n.*collections<td>3\n.*peak of image<td>200 MiB'
 }
@@ -50,16 +50,16 @@ as_people_save_it()
 {
 	local clean
 
-	clean=$(extmemctl report -o - - <$stored)
-	assert_eq "$({ printf '\xef\xbb\xbf'; sed 's/$/\r\n/' $stored; } | extmemctl report -o - -)" "$clean"
+	clean=$(extmemctl report -o - - <"$stored")
+	assert_eq "$({ printf '\xef\xbb\xbf'; sed 's/$/\r\n/' "$stored"; } | extmemctl report -o - -)" "$clean"
 }
 
 one_that_was_cut_short_opens()
 {
 	local length
 
-	for ((length = $(head -n1 $stored | wc -c); length < $(head -n -1 $stored | wc -c); length += 37)); do
-		head -c $length $stored >"$tmp/cut"
+	for ((length = $(head -n1 "$stored" | wc -c); length < $(head -n -1 "$stored" | wc -c); length += 37)); do
+		head -c "$length" "$stored" >"$tmp/cut"
 		assert_status 0 extmemctl report -o - "$tmp/cut"
 		assert_match "$out" 'cut short'
 	done
@@ -67,15 +67,15 @@ one_that_was_cut_short_opens()
 
 two_are_compared()
 {
-	sed 's/"rss":262144000/"rss":131072000/; /kill/d' $stored >"$tmp/after.jsonl"
-	assert_status 0 extmemctl report -o - $stored "$tmp/after.jsonl"
+	sed 's/"rss":262144000/"rss":131072000/; /kill/d' "$stored" >"$tmp/after.jsonl"
+	assert_status 0 extmemctl report -o - "$stored" "$tmp/after.jsonl"
 	assert_match "$out" $'kills<td>1<td>0<td>-100%\n<tr><td>peak RSS<td>250 MiB<td>125 MiB<td>-50%'
 }
 
 # damaged SED_SCRIPT MESSAGE
 damaged()
 {
-	sed "$1" $stored >"$tmp/r.jsonl"
+	sed "$1" "$stored" >"$tmp/r.jsonl"
 	assert_status 3 extmemctl report "$tmp/r.jsonl"
 	assert_match "$err" "r.jsonl: $2"
 	test ! -e "$tmp/r.html"

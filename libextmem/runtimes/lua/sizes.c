@@ -280,9 +280,9 @@ int sizes_set(lua_State *L)
 	return 1;
 }
 
-static uint64_t bytes_of(const struct extmem_charge *charge)
+static lua_Integer bytes_of(const struct extmem_charge *charge)
 {
-	return charge ? extmem_get(charge) : 0;
+	return charge ? (lua_Integer)extmem_get(charge) : 0;
 }
 
 /* extmem.get_size(object) */
@@ -291,7 +291,7 @@ int sizes_get(lua_State *L)
 	struct sizes *sizes = &adapter_self(L)->sizes;
 
 	check_object(L);
-	lua_pushinteger(L, (lua_Integer)(bytes_of(sizes_by_script(L, sizes, ARG_OBJECT)) +
-					 bytes_of(sizes_by_binding(L, sizes, ARG_OBJECT))));
+	lua_pushinteger(L, bytes_of(sizes_by_script(L, sizes, ARG_OBJECT)) +
+			   bytes_of(sizes_by_binding(L, sizes, ARG_OBJECT)));
 	return 1;
 }

@@ -99,6 +99,7 @@ static void report_value(struct search *search, struct extmem_edge *edge)
 	if (edge->kind == EXTMEM_EDGE_INDEX)
 		edge->name = NULL;
 	report(search, edge);
+	edge->name = NULL;
 }
 
 static void trace_table(struct search *search)

@@ -136,7 +136,8 @@ NAPI_MODULE_INIT()
 		for (struct timing *timing = timings; timing->name; timing++)
 			time_once(timing);
 	for (struct timing *timing = timings; timing->name; timing++)
-		printf("%c\"%s\": %.3f", timing == timings ? '{' : ',', timing->name, timing->best_ns);
+		printf("%c\"%s\": %.3f", timing == timings ? '{' : ',', timing->name,
+		       timing->best_ns);
 	puts("}");
 	return exports;
 }

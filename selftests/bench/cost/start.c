@@ -7,7 +7,7 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	return EXTMEM_DONE;
 }
 
-__typeof__(extmem_heap_create) extmem_heap_create __attribute__((weak));
+#pragma weak extmem_heap_create
 
 int main(int argc, char **argv)
 {

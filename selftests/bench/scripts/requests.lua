@@ -41,3 +41,4 @@ end
 coroutine.wrap(serve)()
 table.sort(times)
 print(('{"p99": %f, "longest": %f}'):format(times[#times * 99 // 100], times[#times]))
+return sessions

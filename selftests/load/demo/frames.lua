@@ -52,3 +52,4 @@ for made = 1, FRAMES do
 			"echo; echo \"  /proc/extmem/$f\"; sed 's/^/    /' $f; done; echo")
 	end
 end
+return scene

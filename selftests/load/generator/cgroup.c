@@ -81,7 +81,8 @@ void cgroup_create(const struct options *options)
 		     options->cgroup);
 	files = fs.f_type == CGROUP_SUPER_MAGIC ? &v1 : &v2;
 	if (files == &v1 && (options->hidden || options->squeeze || options->policy->needs_limit))
-		errx(EXIT_TROUBLE, "--hidden, --squeeze and the policies psi and events need cgroup v2");
+		errx(EXIT_TROUBLE,
+		     "--hidden, --squeeze and the policies psi and events need cgroup v2");
 	if (asprintf(&path, "%s/extmem-load.%d", options->cgroup, getpid()) < 0)
 		err(EXIT_TROUBLE, NULL);
 

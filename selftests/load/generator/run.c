@@ -20,7 +20,8 @@
 #define SQUEEZE_STEP	(8 * MIB)
 #define SQUEEZE_NS	(100 * MSEC)
 
-#define for_each_child(c)	for (struct child *c = children; c < children + nr_children; c++)
+#define for_each_child(c) \
+	for (struct child *(c) = children; (c) < children + nr_children; (c)++)
 
 static const struct options *options;
 static struct child children[MAX_WORKERS];
@@ -185,9 +186,11 @@ static void prepare(void)
 
 	if (progress == MAP_FAILED)
 		err(EXIT_TROUBLE, "cannot map memory for the figures");
-	for (const struct group *g = options->groups; g < options->groups + options->nr_groups; g++) {
+	for (const struct group *g = options->groups; g < options->groups + options->nr_groups;
+	     g++) {
 		for (uint64_t i = 0; i < g->workers; i++)
-			children[nr_children++] = (struct child){ .group = g, .progress = progress++ };
+			children[nr_children++] =
+				(struct child){ .group = g, .progress = progress++ };
 	}
 
 	run_pid = getpid();

@@ -39,7 +39,7 @@ static int frame_new(lua_State *L)
 	for (lua_Integer i = 0; i < bytes; i += PAGE_BYTES)
 		frame->pixels[i] = 1;
 
-	live = live_bytes += bytes;
+	live = atomic_fetch_add(&live_bytes, bytes) + bytes;
 	if (live > peak_bytes)
 		peak_bytes = live;
 	return 1;

@@ -47,3 +47,4 @@ end
 local stats = extmem and extmem.stats() or { collections = 0, full_collections = 0 }
 print(('{"excess": %.1f, "cpu": %.1f, "collections": %d, "full_collections": %d}'):format(
 	status("VmHWM") - rss, (os.clock() - clock) * 1000, stats.collections, stats.full_collections))
+return objects

@@ -6,9 +6,9 @@ stream=selftests/runtimes/lua/stream.lua
 
 no_more_than_the_step()
 {
-	excess -ge 0 lua5.4 $stream step big "$1"
+	excess -ge 0 lua5.4 "$stream" step big "$1"
 	assert_match "$out" '"excess": ([0-9]+)'
-	excess -le "${BASH_REMATCH[1]}" lua5.4 $stream set_size big "$1"
+	excess -le "${BASH_REMATCH[1]}" lua5.4 "$stream" set_size big "$1"
 }
 
 watch_mode_changes_nothing_else()

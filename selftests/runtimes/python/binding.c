@@ -54,7 +54,8 @@ PyMODINIT_FUNC PyInit_binding(void)
 		{ "charge", charge, METH_VARARGS }, { "lend", lend, METH_O },
 		{ "let_go", let_go, METH_NOARGS }, { NULL },
 	};
-	static struct PyModuleDef definition = { PyModuleDef_HEAD_INIT, "binding", NULL, -1, methods };
+	static struct PyModuleDef definition = { PyModuleDef_HEAD_INIT, "binding", NULL, -1,
+						 methods };
 	const struct extmem_type_opts opts = { sizeof(opts), estimate, sole_owner };
 
 	python = extmem_python_import();

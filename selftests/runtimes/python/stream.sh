@@ -14,18 +14,18 @@ same_with_watch()
 	echo "$1" >"$tmp/app.py"
 	cd "$tmp"
 	plain=$($python app.py one 'two words' -m 2>plain.err) || status=$?
-	assert_status $status $python -m extmem app.py one 'two words' -m
+	assert_status "$status" "$python" -m extmem app.py one 'two words' -m
 	assert_eq "$out" "$plain"
 	assert_eq "$err" "$(<plain.err)"
 }
 
 watch_mode_runs_modules_and_commands()
 {
-	assert_status 0 $python -m extmem -m platform
+	assert_status 0 "$python" -m extmem -m platform
 	assert_match "$out" ^Linux
-	assert_status 3 $python -m extmem -c 'import sys; print(sys.argv, __name__); sys.exit(3)' x
+	assert_status 3 "$python" -m extmem -c 'import sys; print(sys.argv, __name__); sys.exit(3)' x
 	assert_eq "$out" "['-c', 'x'] __main__"
-	assert_status 2 $python -m extmem "$tmp/missing.py"
+	assert_status 2 "$python" -m extmem "$tmp/missing.py"
 	assert_match "$err" "can't open file .*missing.py"
 }
 

@@ -23,7 +23,8 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	argv[3] = js_boolean(env, request->level == EXTMEM_CRITICAL);
 	/* Caches are old objects: dropping them helps only a full collection. */
 	adapter->late = adapter_call(adapter, HOOK_COLLECT,
-				     full && request->reason >= EXTMEM_REASON_CEILING ? 4 : 2, argv);
+				     full && request->reason >= EXTMEM_REASON_CEILING ? 4 : 2,
+				     argv);
 	napi_close_handle_scope(env, scope);
 	adapter->settling |= adapter->late;
 	adapter->kind = request->kind;

@@ -99,7 +99,8 @@ napi_value js_references(napi_env env, napi_callback_info info)
 	for (int i = 0; i < count; i++) {
 		napi_create_string_utf8(env, found[i].key, found[i].key_len, &key);
 		napi_set_element(env, list, 2 * i, key);
-		napi_set_element(env, list, 2 * i + 1, js_number(env, (uintptr_t)found[i].referrer));
+		napi_set_element(env, list, 2 * i + 1,
+				 js_number(env, (uintptr_t)found[i].referrer));
 	}
 	free(found);
 	return list;

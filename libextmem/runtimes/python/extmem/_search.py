@@ -25,8 +25,8 @@ Edge = tuple[object, str | int, int, int]
 LEAVES = {id(kind) for kind in (str, bytes, int, float, bool, complex, type(None), CodeType)}
 SLOT_LABELS = {"fget": "getter", "fset": "setter", "fdel": "deleter"}
 
-type_dict = type.__dict__["__dict__"].__get__
-type_mro = type.__dict__["__mro__"].__get__
+type_dict = vars(type)["__dict__"].__get__
+type_mro = vars(type)["__mro__"].__get__
 
 
 class Holder(NamedTuple):

@@ -36,7 +36,8 @@ static void announce(const struct extmem_request *request)
 	for (Py_ssize_t i = 0; callbacks && i < PyTuple_Size(callbacks); i++) {
 		PyObject *callback = PyTuple_GetItem(callbacks, i);
 		PyObject *result = PyObject_CallFunction(callback, "ss",
-							 extmem_reason_name(request->reason), level);
+							 extmem_reason_name(request->reason),
+							 level);
 
 		if (!result)
 			PyErr_WriteUnraisable(callback);
@@ -172,7 +173,7 @@ PyObject *py_start_thread(PyObject *module, PyObject *unused)
 	    !pthread_create(&new->thread, NULL, run_helper, new))
 		helper = new;
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (!helper) {
+	if (helper != new) {
 		close(new->stop_fd);
 		free(new);
 	}

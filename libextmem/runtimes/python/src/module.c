@@ -71,7 +71,10 @@ static PyMethodDef methods[] = {
 PyMODINIT_FUNC PyInit__native(void)
 {
 	static struct PyModuleDef definition = {
-		PyModuleDef_HEAD_INIT, .m_name = "extmem._native", .m_size = -1, .m_methods = methods,
+		PyModuleDef_HEAD_INIT,
+		.m_name = "extmem._native",
+		.m_size = -1,
+		.m_methods = methods,
 	};
 	PyObject *module = PyModule_Create(&definition);
 	PyObject *capsule = PyCapsule_New(&python, EXTMEM_PYTHON_CAPSULE, NULL);

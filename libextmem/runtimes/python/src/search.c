@@ -76,8 +76,8 @@ PyObject *py_references(PyObject *module, PyObject *args)
 	PyObject *thing, *rows;
 	int rooted, count;
 
-	if (!PyArg_ParseTuple(args, "OOOOp", &search.roots, &search.edges_of, &search.pinned, &thing,
-			      &rooted))
+	if (!PyArg_ParseTuple(args, "OOOOp", &search.roots, &search.edges_of, &search.pinned,
+			      &thing, &rooted))
 		return NULL;
 	count = extmem_find_references(&tracer, thing, rooted ? EXTMEM_FIND_ROOTED : 0, &found);
 	rows = new_rows(count);
@@ -103,8 +103,9 @@ PyObject *py_holders(PyObject *module, PyObject *args)
 	count = extmem_holders(&tracer, most, &found);
 	rows = new_rows(count);
 	for (int i = 0; rows && i < count; i++)
-		add_row(&rows, Py_BuildValue("sKKO", found[i].path, (unsigned long long)found[i].objects,
-					     (unsigned long long)found[i].bytes, found[i].example));
+		add_row(&rows,
+			Py_BuildValue("sKKO", found[i].path, (unsigned long long)found[i].objects,
+				      (unsigned long long)found[i].bytes, found[i].example));
 	free(found);
 	return rows;
 }

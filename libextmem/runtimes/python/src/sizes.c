@@ -173,7 +173,8 @@ PyObject *py_get_size(PyObject *module, PyObject *object)
 {
 	struct extmem_charge *charge = sizes_find(object);
 
-	return PyErr_Occurred() ? NULL : PyLong_FromUnsignedLongLong(charge ? extmem_get(charge) : 0);
+	return PyErr_Occurred() ? NULL :
+				  PyLong_FromUnsignedLongLong(charge ? extmem_get(charge) : 0);
 }
 
 int sizes_init(PyObject *module)

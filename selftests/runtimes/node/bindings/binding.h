@@ -13,13 +13,15 @@
 		napi_fatal_error(__func__, NAPI_AUTO_LENGTH, #condition, NAPI_AUTO_LENGTH);	\
 } while (0)
 
-#define EXPORT(...) NAPI_MODULE_INIT()							\
-{											\
-	const napi_property_descriptor all[] = { __VA_ARGS__ };				\
-											\
-	must(!napi_define_properties(env, exports, sizeof(all) / sizeof(all[0]), all));	\
-	return exports;									\
+static inline napi_value define_all(napi_env env, napi_value exports,
+				    const napi_property_descriptor *methods)
+{
+	for (; methods->utf8name; methods++)
+		must(!napi_define_properties(env, exports, 1, methods));
+	return exports;
 }
+
+#define EXPORT(...) define_all(env, exports, (napi_property_descriptor[]){ __VA_ARGS__, {} })
 
 #define METHOD(name, function) { name, .method = (function), .attributes = napi_enumerable }
 

@@ -110,5 +110,9 @@ static napi_value live(napi_env env, napi_callback_info info)
 	return new_number(env, frames);
 }
 
-EXPORT(METHOD("uncharged", make_uncharged), METHOD("v8", make_v8), METHOD("extmem", make_extmem),
-       METHOD("late", make_late), METHOD("live", live))
+NAPI_MODULE_INIT()
+{
+	return EXPORT(METHOD("uncharged", make_uncharged), METHOD("v8", make_v8),
+		      METHOD("extmem", make_extmem), METHOD("late", make_late),
+		      METHOD("live", live));
+}

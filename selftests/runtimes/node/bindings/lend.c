@@ -105,4 +105,7 @@ static napi_value view(napi_env env, napi_callback_info info)
 	return other;
 }
 
-EXPORT(METHOD("lend", lend), METHOD("letGo", let_go), METHOD("view", view))
+NAPI_MODULE_INIT()
+{
+	return EXPORT(METHOD("lend", lend), METHOD("letGo", let_go), METHOD("view", view));
+}

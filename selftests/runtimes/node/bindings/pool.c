@@ -85,8 +85,8 @@ static napi_value start(napi_env env, napi_callback_info info)
 	}
 	must(!sem_init(&pool.turns, 0, THREADS));
 	must(!napi_create_string_utf8(env, "pool", NAPI_AUTO_LENGTH, &name));
-	must(!napi_create_threadsafe_function(env, argv[2], NULL, name, 0, THREADS, NULL, join, NULL,
-					      deliver, &pool.deliver));
+	must(!napi_create_threadsafe_function(env, argv[2], NULL, name, 0, THREADS, NULL, join,
+					      NULL, deliver, &pool.deliver));
 	for (int i = 0; i < THREADS; i++)
 		must(!pthread_create(&pool.threads[i], NULL, produce, NULL));
 	return NULL;
@@ -109,4 +109,7 @@ static napi_value dispose(napi_env env, napi_callback_info info)
 	return NULL;
 }
 
-EXPORT(METHOD("start", start), METHOD("more", more), METHOD("dispose", dispose))
+NAPI_MODULE_INIT()
+{
+	return EXPORT(METHOD("start", start), METHOD("more", more), METHOD("dispose", dispose));
+}
