@@ -42,7 +42,8 @@ $(patsubst %,$(O)/lint/%.ok,$(filter %.c,$(LINT_C))): $(filter %.h,$(LINT_C))
 # The first line serves a file that no command names.
 $(O)/lint/commands: FORCE
 	@mkdir -p $(@D) && echo $(CC) $(CPPFLAGS) $(CFLAGS) $(KSELFTEST_CFLAGS) >$@
-	@MAKEFLAGS= make -nBk V=1 O=$(O) all test-programs $(FUZZ_TARGETS) $(BENCH) $(DEBUG_TESTS) 2>/dev/null >>$@ || true
+	@MAKEFLAGS= make -nBk V=1 O=$(O) all test-programs $(FUZZ_TARGETS) $(BENCH) $(DEBUG_TESTS) 2>/dev/null | \
+		sed -z 's/\\\n/ /g' >>$@
 
 lint-lua:
 	$(call quiet,LUACHECK,Lua)luacheck --quiet --formatter plain $(LINT_LUA)
