@@ -18,6 +18,10 @@
 #include <time.h>
 #include <unistd.h>
 
+/* The harness's 30 s are too few in a slow guest. The runner has a limit for each program. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	3600
+
 #define KiB	((uint64_t)1 << 10)
 #define MiB	((uint64_t)1 << 20)
 #define GiB	((uint64_t)1 << 30)

@@ -92,7 +92,8 @@ TEST(cache_is_found_in_a_tree_too_large_for_one_sample)
 		cgroup_make(name, "max");
 	}
 	heap = heap_in(name, "max");
-	must(!system("cd \"$EXTMEM_BUILD/selftests/load\" && dd if=sparse iflag=nocache count=0 &&"
+	must(!system("cd \"$EXTMEM_BUILD/selftests/load\" && "
+		     "dd if=sparse iflag=nocache count=0 status=none && "
 		     "dd if=sparse of=/dev/null bs=1M count=64 status=none"));
 	EXPECT_TRUE(eventually(proc_value("domains", 1, "cache") >= 64 * MiB));
 	EXPECT_GT(heap.page->room, 128 * MiB);

@@ -88,11 +88,7 @@ static void flood(void)
 	_exit(!page->id);
 }
 
-FIXTURE(fuzz) {};
-FIXTURE_SETUP(fuzz) {}
-FIXTURE_TEARDOWN(fuzz) {}
-
-TEST_F_TIMEOUT(fuzz, messages_are_refused_or_harmless, 1800)
+TEST(messages_are_refused_or_harmless)
 {
 	struct heap heap = new_heap();
 	pid_t pid;

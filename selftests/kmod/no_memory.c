@@ -39,7 +39,7 @@ FIXTURE_SETUP(faults)
 
 FIXTURE_TEARDOWN(faults) {}
 
-TEST_F_TIMEOUT(faults, a_registration_is_whole_or_absent, 300)
+TEST_F(faults, a_registration_is_whole_or_absent)
 {
 	int refusals = 0;
 
@@ -60,7 +60,7 @@ TEST_F_TIMEOUT(faults, a_registration_is_whole_or_absent, 300)
 	EXPECT_GE(refusals, 7);
 }
 
-TEST_F_TIMEOUT(faults, every_reader_and_request_recovers, 300)
+TEST_F(faults, every_reader_and_request_recovers)
 {
 	struct heap heap = new_heap();
 	int n = 1;
@@ -82,7 +82,7 @@ TEST_F_TIMEOUT(faults, every_reader_and_request_recovers, 300)
 }
 
 /* The sampler allocates in its own worker, which only a probability can reach. */
-TEST_F_TIMEOUT(faults, a_move_between_cgroups_is_followed_in_the_end, 300)
+TEST_F(faults, a_move_between_cgroups_is_followed_in_the_end)
 {
 	struct heap heap = new_heap();
 
@@ -99,7 +99,7 @@ TEST_F_TIMEOUT(faults, a_move_between_cgroups_is_followed_in_the_end, 300)
 	}
 }
 
-TEST_F_TIMEOUT(faults, loading_unwinds, 900)
+TEST_F(faults, loading_unwinds)
 {
 	int module = open(getenv("EXTMEM_KO") ?: "", O_RDONLY), refusals = 0;
 

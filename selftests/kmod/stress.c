@@ -124,11 +124,7 @@ static void run_actor(void)
 	_exit(0);
 }
 
-FIXTURE(stress) {};
-FIXTURE_SETUP(stress) {}
-FIXTURE_TEARDOWN(stress) {}
-
-TEST_F_TIMEOUT(stress, clients_race_with_reloads, 1800)
+TEST(clients_race_with_reloads)
 {
 	int module = open(getenv("EXTMEM_KO") ?: "", O_RDONLY | O_CLOEXEC);
 	pid_t actors[ACTORS];

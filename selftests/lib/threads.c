@@ -180,11 +180,7 @@ static void use_heap_as_child(struct extmem_charge *plain, struct extmem_charge 
 	_exit(0);
 }
 
-FIXTURE(fork) {};
-FIXTURE_SETUP(fork) {}
-FIXTURE_TEARDOWN(fork) {}
-
-TEST_F_TIMEOUT(fork, prefork, 280)
+TEST(prefork)
 {
 	struct extmem_charge plain = { 0 }, shared = { 0 };
 

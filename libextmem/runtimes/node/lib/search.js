@@ -7,6 +7,7 @@
 
 const { Session } = require('node:inspector');
 const { setImmediate } = require('node:timers/promises');
+const { getHeapSnapshot } = require('node:v8');
 const { Snapshot, buildGraph } = require('./graph');
 const { native, records } = require('./heap');
 
@@ -89,14 +90,6 @@ class Inspector {
       return undefined; // It is V8's own, or belongs to another context.
     }
   }
-
-  snapshot() {
-    /** @type {string[]} */
-    const chunks = [];
-    this.session.on('HeapProfiler.addHeapSnapshotChunk', ({ params }) => chunks.push(params.chunk));
-    this.post('HeapProfiler.takeHeapSnapshot', {});
-    return new Snapshot(chunks.join(''));
-  }
 }
 
 /**
@@ -111,14 +104,20 @@ function findProbe(snapshot, mark) {
   }
 }
 
-/**
- * @param {Inspector} inspector
- * @param {Probe} probe
- */
-function survey(inspector, probe) {
+/** Its ids are the inspector's too. */
+function takeSnapshot() {
+  const stream = getHeapSnapshot().setEncoding('utf8');
+  let text = '';
+  for (let chunk; (chunk = stream.read()) !== null; ) text += chunk;
+  stream.destroy();
+  return new Snapshot(text);
+}
+
+/** @param {Probe} probe */
+function survey(probe) {
   const mark = `extmem probe ${++searches}`;
   Reflect.set(probe, mark, probe);
-  const snapshot = inspector.snapshot();
+  const snapshot = takeSnapshot();
   const probeNode = findProbe(snapshot, mark);
   const nodes = Object.fromEntries([...snapshot.edges(probeNode)].map((e) => [e.name, e.target]));
 
@@ -155,7 +154,7 @@ async function withInspector(search) {
  */
 function referencesOf(probe, rooted, inspector) {
   probe.objects = inspector.allObjects();
-  const { snapshot, objects, thing, graph } = survey(inspector, probe);
+  const { snapshot, objects, thing, graph } = survey(probe);
   const list = native.references(graph, thing, rooted);
   /** @type {import('..').References} */
   const found = {};
@@ -183,7 +182,7 @@ function findReferences(thing, rooted) {
 function holders(max) {
   return withInspector((inspector) => {
     const probe = { objects: inspector.chargedObjects(), global: globalThis, records };
-    const { objects, graph } = survey(inspector, probe);
+    const { objects, graph } = survey(probe);
     for (const [node, object] of objects) graph.records[node] = Number(records.get(object));
     return native.holders(graph, max).map((row) => ({
       ...row,
