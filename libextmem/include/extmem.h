@@ -390,61 +390,6 @@ EXTMEM_API int extmem_share(struct extmem_charge *charge, struct extmem_type *ty
 			    const void *store, uint64_t bytes);
 
 /**
- * extmem_malloc() - malloc(), charged to a type
- * @type: the type.
- * @size: the bytes.
- *
- * Return: a block for extmem_free(), or NULL with the counters unchanged.
- */
-EXTMEM_FAST void *extmem_malloc(struct extmem_type *type, size_t size);
-
-/**
- * extmem_calloc() - calloc(), charged to a type
- * @type: the type.
- * @count: the number of elements.
- * @size: the size of each.
- *
- * Return: as extmem_malloc().
- */
-EXTMEM_API void *extmem_calloc(struct extmem_type *type, size_t count, size_t size);
-
-/**
- * extmem_aligned_alloc() - aligned_alloc(), charged to a type
- * @type: the type.
- * @alignment: a power of two.
- * @size: the bytes.
- *
- * Return: as extmem_malloc().
- */
-EXTMEM_API void *extmem_aligned_alloc(struct extmem_type *type, size_t alignment, size_t size);
-
-/**
- * extmem_realloc() - realloc(), charged to a type
- * @type: the type.
- * @block: a counted block, or NULL. It keeps only malloc()'s alignment.
- * @size: the new size; 0 gives an empty block, not NULL.
- *
- * Return: the block, or NULL with @block and the counters unchanged.
- */
-EXTMEM_API void *extmem_realloc(struct extmem_type *type, void *block, size_t size);
-
-/**
- * extmem_free() - free a counted block
- * @block: the block, or NULL.
- */
-EXTMEM_FAST void extmem_free(void *block);
-
-/**
- * extmem_free_later() - free a counted block on a background thread
- * @block: the block, or NULL.
- *
- * The first call starts the thread. A block counts until it is really freed,
- * and every collection drains the queue. Blocks under 4 KiB, and all blocks if
- * there can be no thread, are freed at once.
- */
-EXTMEM_API void extmem_free_later(void *block);
-
-/**
  * extmem_pending() - whether a poll has anything to do
  * @heap: the heap.
  *
@@ -544,157 +489,6 @@ EXTMEM_API int extmem_valve(struct extmem_heap *heap);
 EXTMEM_API int extmem_check_site(struct extmem_heap *heap, const char *site);
 
 /**
- * enum extmem_mode - where a heap's ceiling comes from
- * @EXTMEM_MODE_MODULE: the kernel module.
- * @EXTMEM_MODE_ALONE: the cgroup files and ``/proc/meminfo``.
- * @EXTMEM_MODE_OBSERVE: nowhere; the heap counts and is shown, but never asks.
- * @EXTMEM_MODE_OFF: as observe, and invisible outside the process.
- */
-enum extmem_mode {
-	EXTMEM_MODE_MODULE,
-	EXTMEM_MODE_ALONE,
-	EXTMEM_MODE_OBSERVE,
-	EXTMEM_MODE_OFF,
-};
-
-/**
- * struct extmem_stats - a heap's figures
- * @size: ``sizeof(struct extmem_stats)``.
- * @mode: where the ceiling comes from.
- * @stalled: a late collection has not ended within a second.
- * @why: a sentence that explains @mode.
- * @id: the module's number for the heap; 0 without the module.
- * @bytes: charged now.
- * @objects: charges that are not empty.
- * @uncounted_bytes: in types that are off the books.
- * @floor: the lowest @bytes since the last collection.
- * @headroom: the growth above @floor at which the heap would like to collect.
- * @ceiling: the @bytes that the limits can afford; 0 if unknown.
- * @room: what is left under the tightest limit.
- * @peak_bytes: the highest @bytes.
- * @requests: collections asked for.
- * @collections: collections run for them.
- * @full_collections: those of them that were full.
- * @futile_collections: full ones that gave back under an eighth of the growth.
- * @freed_bytes: what collections gave back.
- * @collect_ns: the time spent in ``collect``.
- * @max_pause_ns: the longest single call of it.
- * @slices: calls that answered %EXTMEM_MORE.
- * @trims: calls of ``trim``.
- * @errors: sizes and deltas refused.
- * @violations: safe points refused.
- * @zone_bytes: growth inside zones.
- * @valve_firings: conservative collections run by extmem_valve().
- * @valve_in_cycle: those of them during a parked or unfinished cycle.
- * @max_poll_wait_bytes: the most growth between arming and service.
- * @candidates: tracked objects that await a check.
- * @candidate_overflows: those refused at the bound.
- * @verified_polls: safe points checked under ``EXTMEM_VERIFY``.
- */
-struct extmem_stats {
-	size_t size;
-	enum extmem_mode mode;
-	bool stalled;
-	char why[160];
-	uint64_t id;
-	uint64_t bytes;
-	uint64_t objects;
-	uint64_t uncounted_bytes;
-	uint64_t floor;
-	uint64_t headroom;
-	uint64_t ceiling;
-	uint64_t room;
-	uint64_t peak_bytes;
-	uint64_t requests;
-	uint64_t collections;
-	uint64_t full_collections;
-	uint64_t futile_collections;
-	uint64_t freed_bytes;
-	uint64_t collect_ns;
-	uint64_t max_pause_ns;
-	uint64_t slices;
-	uint64_t trims;
-	uint64_t errors;
-	uint64_t violations;
-	uint64_t zone_bytes;
-	uint64_t valve_firings;
-	uint64_t valve_in_cycle;
-	uint64_t max_poll_wait_bytes;
-	uint64_t candidates;
-	uint64_t candidate_overflows;
-	uint64_t verified_polls;
-};
-
-/**
- * extmem_stats() - read a heap's figures, on any thread
- * @heap: the heap.
- * @stats: receives them.
- *
- * Return: 0, ``-EINVAL`` or ``-ESHUTDOWN``.
- */
-EXTMEM_API int extmem_stats(struct extmem_heap *heap, struct extmem_stats *stats);
-
-/**
- * extmem_stats_field() - walk the numbers in &struct extmem_stats by name
- * @stats: the figures.
- * @index: from 0.
- * @value: receives the number.
- *
- * Return: the member's name, or NULL after the last.
- */
-EXTMEM_API const char *extmem_stats_field(const struct extmem_stats *stats, unsigned int index,
-					  uint64_t *value);
-
-/**
- * struct extmem_type_stats - a type's figures
- * @size: ``sizeof(struct extmem_type_stats)``.
- * @name: its name, which lasts as long as the heap.
- * @bytes: charged now.
- * @objects: charges that are not empty.
- * @flags: as in &struct extmem_type_opts.
- */
-struct extmem_type_stats {
-	size_t size;
-	const char *name;
-	uint64_t bytes;
-	uint64_t objects;
-	uint64_t flags;
-};
-
-/**
- * extmem_type_stats() - read a type's figures, on any thread
- * @heap: the heap.
- * @index: from 0, in the order of creation.
- * @stats: receives them.
- *
- * Return: 0, ``-ENOENT`` after the last type, ``-EINVAL`` or ``-ESHUTDOWN``.
- */
-EXTMEM_API int extmem_type_stats(struct extmem_heap *heap, unsigned int index,
-				 struct extmem_type_stats *stats);
-
-/**
- * struct extmem_room - the tightest limit that this process can see in files
- * @size: ``sizeof(struct extmem_room)``.
- * @limit: the limit, or the host's memory.
- * @room: what is left under it, less a reserve.
- * @cgroup_version: 1 or 2 if the limit is a cgroup's, 0 if it is the host's.
- */
-struct extmem_room {
-	size_t size;
-	uint64_t limit;
-	uint64_t room;
-	uint64_t cgroup_version;
-};
-
-/**
- * extmem_room() - measure room as a heap does without the module
- * @room: receives it.
- *
- * Return: 0, or a negative errno if nothing could be read.
- */
-EXTMEM_API int extmem_room(struct extmem_room *room);
-
-/**
  * extmem_parse_size() - read a size as people type it
  * @text: such as "4096", "256m", "256MB" or "1.5 GiB". Every unit is binary.
  * @bytes: receives the size.
@@ -702,14 +496,6 @@ EXTMEM_API int extmem_room(struct extmem_room *room);
  * Return: 0, ``-EINVAL``, or ``-ERANGE`` past %EXTMEM_MAX_BYTES.
  */
 EXTMEM_API int extmem_parse_size(const char *text, uint64_t *bytes);
-
-/**
- * extmem_mode_name() - name a mode
- * @mode: the mode.
- *
- * Return: a lower-case word.
- */
-EXTMEM_API const char *extmem_mode_name(enum extmem_mode mode);
 
 /**
  * extmem_reason_name() - name a reason
@@ -776,8 +562,10 @@ struct extmem_api {
  */
 EXTMEM_API const struct extmem_api *extmem_api(void);
 
+#include "extmem/alloc.h"
 #include "extmem/fast.h"
 #include "extmem/references.h"
+#include "extmem/stats.h"
 #include "extmem/watch.h"
 
 #ifdef __cplusplus
