@@ -13,7 +13,7 @@
 #   PACKAGE_TESTS  the same, run on the host by "make test-packages"
 #   BENCH          phony targets that print one table each
 #   LINT           phony targets for "make lint"
-#   INSTALL, UNINSTALL
+#   INSTALLERS, UNINSTALLERS
 #                  phony targets that honour DESTDIR and the folders below
 #   PACKAGES       Debian packages for its build, tests and lint. Name them
 #                  outside any conditional: they are read when they are missing
@@ -51,7 +51,7 @@ SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omi
 SANITIZE_tsan := -fsanitize=thread
 
 $(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS DEBUG_TESTS VM_TESTS PACKAGE_TESTS BENCH \
-	LINT INSTALL UNINSTALL LEFT_OUT TEST_TIMEOUTS,$(eval $(v) :=))
+	LINT INSTALLERS UNINSTALLERS LEFT_OUT TEST_TIMEOUTS,$(eval $(v) :=))
 DEMO_PACKAGES := gcc make libc6-dev pkgconf libnl-genl-3-dev
 PACKAGES :=
 
@@ -179,7 +179,7 @@ FIRST := $(wildcard libextmem/build.mk)
 include $(FIRST) $(filter-out $(FIRST) $(LAST) $(O)/% build/% debian/%/build.mk,\
 	$(sort $(wildcard */build.mk */*/build.mk */*/*/build.mk */*/*/*/build.mk))) $(LAST)
 
-.PHONY: all install uninstall bench clean help FORCE $(BENCH) $(LINT) $(INSTALL) $(UNINSTALL)
+.PHONY: all install uninstall bench clean help FORCE $(BENCH) $(LINT) $(INSTALLERS) $(UNINSTALLERS)
 
 all: $(ALL)
 	@for part in $(NO_MODULE) $(LEFT_OUT); do echo "Left out $$part"; done
@@ -188,11 +188,11 @@ all: $(ALL)
 LDCONFIG = [ -n "$(DESTDIR)" ] || [ ! -w /etc/ld.so.cache ] || \
 	! /sbin/ldconfig -vNX 2>/dev/null | cut -d: -f1 | grep -qxF "$(LIBDIR)" || /sbin/ldconfig
 
-install: $(INSTALL)
+install: $(INSTALLERS)
 	$(Q)$(LDCONFIG)
 	@for part in $(LEFT_OUT); do echo "Left out $$part"; done
 
-uninstall: $(UNINSTALL)
+uninstall: $(UNINSTALLERS)
 	$(Q)$(LDCONFIG)
 
 # One at a time, whatever -j says: they measure.

@@ -15,8 +15,8 @@ LIBEXTMEM_CFLAGS := -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-p
 ADAPTER_LIBS := -Wl,--exclude-libs,ALL -Wl,-z,nodelete $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS)
 
 ALL += $(LIBEXTMEM_SO) $(LIBEXTMEM_A) $(O)/lib/pkgconfig/extmem.pc
-INSTALL += install-library
-UNINSTALL += uninstall-library
+INSTALLERS += install-library
+UNINSTALLERS += uninstall-library
 
 $(foreach v,/ /asan/ /tsan/,$(LIBEXTMEM_SOURCES:%.c=$(O)$(v)%.o)): CFLAGS += $(LIBEXTMEM_CFLAGS)
 

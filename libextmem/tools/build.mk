@@ -14,8 +14,8 @@ EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(wildcard libextmem/tools/*.c),$
 	$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(CTL_PKGS)))
 ALL += $(EXTMEMCTL)
 
-INSTALL += install-tool
-UNINSTALL += uninstall-tool
+INSTALLERS += install-tool
+UNINSTALLERS += uninstall-tool
 CTL_COMPLETION = $(DATADIR)/bash-completion/completions/extmemctl
 
 install-tool: $(EXTMEMCTL)

@@ -32,8 +32,8 @@ lua_module = $(foreach v,$(LUA_VERSIONS),\
 LUA_ADAPTERS := $(call lua_module,extmem,$(LUA_SOURCES),-fvisibility=hidden,$(ADAPTER_LIBS))
 ALL += $(LUA_ADAPTERS)
 
-INSTALL += install-lua
-UNINSTALL += uninstall-lua
+INSTALLERS += install-lua
+UNINSTALLERS += uninstall-lua
 
 install-lua: $(LUA_ADAPTERS)
 	$(Q)for v in $(LUA_VERSIONS); do \

@@ -28,8 +28,8 @@ PYTHON_ADAPTER := $(call copies,$(PYTHON_DIR)/extmem,$(PYTHON_OUT),*.py *.pyi py
 		$(PYTHON_CFLAGS),-shared $(ADAPTER_LIBS))
 ALL += $(PYTHON_ADAPTER)
 
-INSTALL += install-python
-UNINSTALL += uninstall-python
+INSTALLERS += install-python
+UNINSTALLERS += uninstall-python
 
 install-python: $(PYTHON_ADAPTER)
 	$(Q)to="$(DESTDIR)$(PYTHONDIR)" && for f in $(PYTHON_ADAPTER:$(O)/python/%=%); do \
