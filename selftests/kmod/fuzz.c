@@ -5,7 +5,8 @@
 
 #include "client.h"
 
-#define MESSAGES	1000000
+/* The debug kernel takes a hundred times as long over each. */
+#define MESSAGES	(strcmp(getenv("EXTMEM_GUEST") ?: "", "debug") ? 1000000 : 50000)
 #define BATCH		50
 #define MAX_BYTES	160
 
