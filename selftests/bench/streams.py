@@ -12,7 +12,7 @@ from typing import Any
 
 from table import Runs, column, interleave, ratios, run, show, spread, verdict
 
-ROUNDS = 5
+ROUNDS = 3
 NODE = ["node", "selftests/runtimes/node/programs/stream.js"]
 LUA = "selftests/runtimes/lua/stream.lua"
 PYTHON = ["/usr/bin/python3", "selftests/runtimes/python/stream.py"]

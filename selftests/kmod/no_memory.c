@@ -15,14 +15,14 @@ static void arm(int n)
 	must(dprintf(fail_nth, "%d", n) > 0);
 }
 
-/* Returns whether the allocation was reached. */
+/* Returns whether the fault was reached. If not, it may strike our own read or write. */
 static bool disarm(void)
 {
 	char left[16] = "";
+	bool reached = pread(fail_nth, left, sizeof(left) - 1, 0) > 0 && !strcmp(left, "0\n");
 
-	must(pread(fail_nth, left, sizeof(left) - 1, 0) > 0);
-	must(write(fail_nth, "0", 1) == 1);
-	return !strcmp(left, "0\n");
+	must(eventually(write(fail_nth, "0", 1) == 1));
+	return reached;
 }
 
 FIXTURE(faults) {};

@@ -12,6 +12,10 @@ patterns=("$@")
 . "$here/shapes.sh"
 exec {notes}>&1
 
+# The library alone is tried under cgroup v2 on 6.12, and under v1 on 6.1.
+POLICIES=(alone module)
+[[ ${EXTMEM_GUEST-} != 6.1 ]] || POLICIES=(module)
+
 # check NAME COMMAND...
 check()
 {
@@ -35,8 +39,11 @@ is_killed() { load 1 "$@"; }
 # with_extmem NAME ARGUMENT...
 with_extmem()
 {
-	check "$1: alone" survives alone "${@:2}"
-	check "$1: module" survives module "${@:2}"
+	local policy
+
+	for policy in "${POLICIES[@]}"; do
+		check "$1: $policy" survives "$policy" "${@:2}"
+	done
 }
 
 # row NAME ARGUMENT...

@@ -55,10 +55,10 @@ check 'sleeper: no wake-up while there is room' undisturbed
 
 check 'tmpfs: control, a headroom that suits an empty cgroup' beside_tmpfs is_killed fixed --headroom 24M
 check 'host: control' on_small_host is_killed none
-for policy in alone module; do
-	check "page cache: $policy" reclaimable $policy cache
-	check "dentries: $policy" reclaimable $policy dentries
-	check "tmpfs: $policy" beside_tmpfs survives $policy
-	check "host: $policy" on_small_host survives $policy
+for policy in "${POLICIES[@]}"; do
+	check "page cache: $policy" reclaimable "$policy" cache
+	check "dentries: $policy" reclaimable "$policy" dentries
+	check "tmpfs: $policy" beside_tmpfs survives "$policy"
+	check "host: $policy" on_small_host survives "$policy"
 done
 tap_done
