@@ -15,8 +15,8 @@
 #include "sampler.h"
 #include "trace.h"
 
-/* Pauses, in multiples of a sample's cost: 1% of a CPU unasked, and 10% when clients ask. */
-#define PERIODIC_PAUSE	128
+/* Pauses, in multiples of a sample's least cost: under 1% of a CPU, or 10% when clients ask. */
+#define PERIODIC_PAUSE	200
 #define DEMANDED_PAUSE	10
 
 /* The fastest that memory is assumed to fill, in bytes a nanosecond. */

@@ -103,6 +103,8 @@ TEST_F(faults, loading_unwinds)
 {
 	int module = open(getenv("EXTMEM_KO") ?: "", O_RDONLY), refusals = 0;
 
+	/* Only below a module's code: the tracing core warns if one of its own fails. */
+	must(write_file(FAILSLAB "require-start", "0xffffffffa0000000"));
 	ASSERT_EQ(0, syscall(SYS_delete_module, "extmem", O_NONBLOCK));
 	for (int n = 1, reached = true; reached; n++) {
 		bool loaded;
@@ -114,6 +116,7 @@ TEST_F(faults, loading_unwinds)
 		EXPECT_EQ(loaded, !access("/proc/extmem", F_OK));
 		must(!loaded || !reached || !syscall(SYS_delete_module, "extmem", O_NONBLOCK));
 	}
+	must(write_file(FAILSLAB "require-start", "0"));
 	EXPECT_GE(refusals, 7);
 }
 

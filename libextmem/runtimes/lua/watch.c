@@ -20,6 +20,7 @@
 struct watcher {
 	lua_Alloc alloc;
 	void *alloc_data;
+	bool standard;			/* it is luaL_newstate()'s: realloc() and free() */
 	unsigned int countdown, stride;
 	uint64_t sampled_ns;
 	uint64_t managed;
@@ -151,7 +152,24 @@ static void *watch_alloc(void *data, void *block, size_t old_size, size_t size)
 	/* With no block, the old size is the type of the new object. */
 	if (__builtin_expect(old_size == LUA_TUSERDATA, 0) && !block && !--watcher->countdown)
 		return sample_and_alloc(watcher, size);
-	return watcher->alloc(watcher->alloc_data, block, old_size, size);
+	if (__builtin_expect(!watcher->standard, 0))
+		return watcher->alloc(watcher->alloc_data, block, old_size, size);
+
+	/* Going through it would add a jump to each allocation, which costs a script 5%. */
+	if (size)
+		return block ? realloc(block, size) : malloc(size);
+	free(block);
+	return NULL;
+}
+
+static bool is_standard(lua_Alloc alloc)
+{
+	lua_State *fresh = luaL_newstate();
+	bool same = fresh && lua_getallocf(fresh, NULL) == alloc;
+
+	if (fresh)
+		lua_close(fresh);
+	return same;
 }
 
 static uint64_t managed_bytes(void *data)
@@ -203,6 +221,7 @@ static int start(lua_State *L, struct adapter *adapter, struct watcher **box)
 		return err;
 	}
 	watcher->alloc = lua_getallocf(L, &watcher->alloc_data);
+	watcher->standard = is_standard(watcher->alloc);
 	lua_setallocf(L, watch_alloc, watcher);
 	*box = watcher;
 	return 0;
