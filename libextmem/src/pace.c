@@ -114,6 +114,9 @@ static void learn(struct extmem_pace *pace, const struct extmem_outcome *outcome
 		/* One slow collection, such as the first after start-up, is not the rule. */
 		uint64_t cost = MIN(outcome->cost_ns, pace->last_cost_ns[kind]);
 
+		/* But a second opinion on a full one costs too much. */
+		if (outcome->asked == EXTMEM_FULL && !pace->last_cost_ns[kind])
+			cost = outcome->cost_ns;
 		pace->cost_ns[kind] = smooth(pace->cost_ns[kind], cost);
 		pace->last_cost_ns[kind] = outcome->cost_ns;
 	}
