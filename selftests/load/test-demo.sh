@@ -6,7 +6,7 @@
 
 make_demo_shows_the_fault_and_the_cure()
 {
-	MAKEFLAGS='' assert_status 0 make -C "$(dirname "$0")/../.." O="${EXTMEM_BUILD#"$PWD"/}" demo
+	MAKEFLAGS='' assert_status 0 make --no-print-directory -C "$(dirname "$0")/../.." O="${EXTMEM_BUILD#"$PWD"/}" demo
 	assert_match "$out" $'/proc/extmem/types\n[^\n]*bytes[^\n]*\n[^\n]* frame'
 	assert_match "$out" 'Lua, without extmem +25[56] MiB +[0-9]+ +OOM-killed'
 	assert_match "$out" '8 workers, without extmem .* [1-8] OOM-killed'

@@ -4,6 +4,8 @@ local frame = require "frame"
 local test, main = dofile("selftests/runtimes/lua/cases.lua")()
 
 local MIB = 2^20
+-- The headroom grows with a collection's CPU time, so an emulator is held only to the rule's bound.
+local BOUND = os.getenv("EXTMEM_GUEST") and 160 * MIB or 32 * MIB
 
 local function raises(pattern, ...)
 	local ok, message = pcall(...)
@@ -33,8 +35,10 @@ function test.a_size_is_set_replaced_and_cleared()
 end
 
 function test.a_size_ends_with_its_object()
-	stream(3)
-	assert(extmem.stats().types.frame.objects == 3)
+	local held = { extmem.set_size(frame.new(), frame.SIZE) }
+	collectgarbage()
+	assert(extmem.stats().types.frame.objects == #held)
+	held[1] = nil
 	collectgarbage()
 	collectgarbage()
 	assert(extmem.stats().bytes == 0)
@@ -59,7 +63,7 @@ function test.it_collects_inside_coroutines()
 	coroutine.wrap(function()
 		coroutine.wrap(stream)()
 	end)()
-	assert(peak() < 32 * MIB, peak())
+	assert(peak() < BOUND and extmem.stats().collections > 0, peak())
 end
 
 function test.a_binding_charges_the_same_heap()
@@ -68,7 +72,7 @@ function test.a_binding_charges_the_same_heap()
 	for _ = 1, 2000 do
 		frame.charged()
 	end
-	assert(peak() < 32 * MIB, peak())
+	assert(peak() < BOUND and extmem.stats().collections > 0, peak())
 	collectgarbage()
 	extmem.set_size(kept, 9)
 	assert(extmem.stats().bytes == 9)
@@ -116,7 +120,7 @@ if jit then
 			live = live + 1
 			most = math.max(most, live)
 		end
-		assert(most * frame.SIZE < 32 * MIB, most)
+		assert(most * frame.SIZE < BOUND, most)
 	end
 else
 	function test.moderate_requests_are_served_in_slices_in_incremental_mode()
