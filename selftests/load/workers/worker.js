@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // usage: worker.js busy|idle MIB
-// The same as worker.py.
+// The same as worker.py. An idle one needs node's --expose-gc.
 'use strict';
 
 const { once } = require('node:events');
@@ -14,6 +14,8 @@ const make = binding('frame').extmem;
 async function main() {
   const idle = process.argv[2] === 'idle';
   const held = idle ? Array.from({ length: frames }, () => make()) : [];
+  // Surviving two collections makes the frames old, so that no chance scavenge frees them.
+  for (let i = 0; idle && i < 2; i++) globalThis.gc();
   await setImmediate();
   held.length = 0;
   console.log('ready');
