@@ -11,6 +11,7 @@
 #define MAX_HEADROOM		(128 * MiB)	/* or a quarter of the floor */
 #define MAX_YOUNG_HEADROOM	(80 * MiB)
 #define MAX_RATE		(48 * MiB)
+#define COLD_NS			(20 * MSEC)	/* that running for the first time may add */
 #define PRICE_MIB		4096		/* memory that is worth a whole CPU */
 
 /* A loop, because libm would be a dependency for this alone. */
@@ -104,24 +105,49 @@ static uint64_t smooth(uint64_t old, uint64_t new)
 	return old ? old / 2 + new / 2 : new;
 }
 
+/* The slope between this collection and the last, if their sizes differ enough to tell. */
+static void learn_freeing(struct extmem_cost *cost, uint64_t ns, uint64_t mib)
+{
+	if (!cost->last_ns)
+		return;
+	if (mib > 2 * cost->last_mib)
+		cost->ns_per_mib = minus(ns, cost->last_ns) / (mib - cost->last_mib);
+	else if (cost->last_mib > 2 * mib)
+		cost->ns_per_mib = minus(cost->last_ns, ns) / (cost->last_mib - mib);
+	/* A heap that grew between them looks like a slope too, but freeing was part of both. */
+	cost->ns_per_mib = MIN(cost->ns_per_mib, ns / MAX(mib, 1));
+	cost->ns_per_mib = MIN(cost->ns_per_mib, cost->last_ns / MAX(cost->last_mib, 1));
+}
+
+/*
+ * Freeing takes as long in few collections as in many, so it earns no headroom.
+ * If it did, each larger collection would justify a still larger one.
+ */
+static void learn_cost(struct extmem_cost *cost, const struct extmem_outcome *outcome)
+{
+	uint64_t ns = outcome->cost_ns, mib = minus(outcome->before, outcome->left) / MiB, fixed;
+
+	learn_freeing(cost, ns, mib);
+	/* One slow collection is not the rule. */
+	fixed = MIN(ns - mib * cost->ns_per_mib, cost->last_ns - cost->last_mib * cost->ns_per_mib);
+	/* But a second opinion on a long, full one costs too much. */
+	if (outcome->asked == EXTMEM_FULL && !cost->last_ns)
+		fixed = minus(ns, COLD_NS);
+	cost->fixed_ns = smooth(cost->fixed_ns, fixed);
+	cost->last_ns = ns;
+	cost->last_mib = mib;
+}
+
 static void learn(struct extmem_pace *pace, const struct extmem_outcome *outcome)
 {
 	double rate = (double)outcome->growth * (double)SEC / (double)MAX(outcome->elapsed_ns, 1);
 
 	pace->rate = smooth(pace->rate, rate < (double)MAX_RATE ? (uint64_t)rate : MAX_RATE);
 	/* If asking for a young collection brings a full one, that is what it costs. */
-	for (int kind = outcome->asked; kind <= (int)outcome->kind; kind++) {
-		/* One slow collection, such as the first after start-up, is not the rule. */
-		uint64_t cost = MIN(outcome->cost_ns, pace->last_cost_ns[kind]);
-
-		/* But a second opinion on a full one costs too much. */
-		if (outcome->asked == EXTMEM_FULL && !pace->last_cost_ns[kind])
-			cost = outcome->cost_ns;
-		pace->cost_ns[kind] = smooth(pace->cost_ns[kind], cost);
-		pace->last_cost_ns[kind] = outcome->cost_ns;
-	}
+	for (int kind = outcome->asked; kind <= (int)outcome->kind; kind++)
+		learn_cost(&pace->cost[kind], outcome);
 	for (int kind = EXTMEM_YOUNG; kind <= EXTMEM_FULL; kind++)
-		pace->balance[kind] = balance(pace->rate, pace->cost_ns[kind]);
+		pace->balance[kind] = balance(pace->rate, pace->cost[kind].fixed_ns);
 	/* Memory that is reused while it is still in the cache pays for most of the difference. */
 	if (outcome->kind == EXTMEM_YOUNG)
 		pace->balance[EXTMEM_YOUNG] /= 2;

@@ -5,6 +5,13 @@
 
 #include <extmem.h>
 
+/* What is known of one kind of collection. All are 0 until one has run. */
+struct extmem_cost {
+	uint64_t fixed_ns;	/* smoothed, and without the time that goes into freeing */
+	uint64_t ns_per_mib;	/* that is freed */
+	uint64_t last_ns, last_mib;
+};
+
 struct extmem_pace {
 	bool has_young;
 	uint64_t fixed;		/* a headroom that replaces the rule */
@@ -12,8 +19,7 @@ struct extmem_pace {
 	uint64_t full_floor;	/* the lowest total since the last full collection */
 	uint64_t futile_floor;	/* what that one left if it was futile, or 0 */
 	uint64_t squeeze_floor;	/* the floor when collections at the ceiling became futile */
-	uint64_t cost_ns[2];	/* by kind; 0 if unknown */
-	uint64_t last_cost_ns[2];
+	struct extmem_cost cost[2];	/* by kind */
 	uint64_t rate;		/* of growth, in bytes a second */
 	uint64_t balance[2];	/* by kind: the headroom that its cost justifies */
 };

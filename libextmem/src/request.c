@@ -229,7 +229,7 @@ static void publish(struct extmem_state *state, uint64_t total)
 	STORE(page->floor, state->pace.floor);
 	STORE(page->headroom, extmem_pace_headroom(&state->pace));
 	STORE(page->high_water, state->high_water);
-	STORE(page->cost_ns, state->pace.cost_ns[EXTMEM_FULL]);
+	STORE(page->cost_ns, state->pace.cost[EXTMEM_FULL].last_ns);
 	STORE(page->pending, pending || extmem_settings.verify || extmem_settings.seeded);
 	set_gate(state, total);
 	/* Inside a zone a loop that was woken could only spin. */

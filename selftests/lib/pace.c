@@ -9,7 +9,7 @@
 
 struct world {
 	struct extmem_pace pace;
-	uint64_t rate, cost_ns[2];
+	uint64_t rate, cost_ns[2], ns_per_mib;
 	uint64_t live, young, old;	/* the last two are garbage */
 	uint64_t peak, counts[2], futile;
 };
@@ -28,11 +28,12 @@ static void collect(struct world *w)
 	outcome.growth = outcome.before - w->pace.floor;
 	outcome.full_growth = outcome.before - w->pace.full_floor;
 	outcome.elapsed_ns = outcome.growth * 1000 / w->rate * MS;
-	outcome.cost_ns = w->cost_ns[outcome.kind];
 	w->young = 0;
 	if (outcome.kind == EXTMEM_FULL)
 		w->old = 0;
 	outcome.left = total(w);
+	outcome.cost_ns = w->cost_ns[outcome.kind] +
+			  (outcome.before - outcome.left) * w->ns_per_mib / MiB;
 	w->futile += extmem_pace_collected(&w->pace, &outcome);
 	w->counts[outcome.kind]++;
 }
@@ -54,6 +55,7 @@ static struct world random_world(uint64_t seed)
 	w.rate = MiB << random_below(&seed, 13);
 	w.cost_ns[EXTMEM_YOUNG] = random_below(&seed, 5 * MS);
 	w.cost_ns[EXTMEM_FULL] = w.cost_ns[EXTMEM_YOUNG] + (MS << random_below(&seed, 11));
+	w.ns_per_mib = random_below(&seed, MS);
 	return w;
 }
 
@@ -102,6 +104,38 @@ TEST(the_headroom_is_the_square_root_of_rate_and_cost)
 	grow(&w, &w.young, GiB);
 	/* sqrt(4096 x 16 x 0.025) = 40.5 */
 	EXPECT_EQ(40, extmem_pace_headroom(&w.pace) / MiB);
+}
+
+TEST(slow_finalizers_earn_no_headroom)
+{
+	struct world w = { .rate = 16 * MiB, .cost_ns = { 0, 25 * MS }, .ns_per_mib = 2 * MS };
+
+	grow(&w, &w.young, 4 * GiB);
+	/* 40.5 again. With the freeing counted it would be 128. */
+	EXPECT_GE(extmem_pace_headroom(&w.pace), 36 * MiB);
+	EXPECT_LE(extmem_pace_headroom(&w.pace), 45 * MiB);
+}
+
+TEST(a_heap_that_grows_is_not_taken_for_slow_finalizers)
+{
+	for (uint64_t before = 1; before < 64; before++) {
+		struct world w = { .rate = 16 * MiB, .cost_ns = { 0, MS } };
+
+		grow(&w, &w.young, before * MiB);
+		w.cost_ns[EXTMEM_FULL] = 25 * MS;
+		grow(&w, &w.young, GiB);
+		ASSERT_GE(extmem_pace_headroom(&w.pace), 32 * MiB);
+	}
+}
+
+TEST(a_cold_first_collection_earns_no_headroom)
+{
+	struct world w = { .rate = GiB, .cost_ns = { 0, 15 * MS } };
+
+	grow(&w, &w.young, 5 * MiB);
+	w.cost_ns[EXTMEM_FULL] = MS / 20;
+	grow(&w, &w.young, GiB);
+	EXPECT_LT(w.peak, 5 * MiB);
 }
 
 TEST(the_floor_follows_late_finalizers_and_forgets_a_futile_collection)

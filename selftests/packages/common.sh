@@ -21,8 +21,7 @@ assert_flat()
 	shift
 	result=$(outside "$@")
 	assert_match "$result" "^[0-9]+ $mode\$"
-	# The pacing rule's bound, whatever a collection costs on this machine.
-	((${result% *} <= 128)) || fail "'$*' held ${result% *} MiB"
+	((${result% *} <= 64)) || fail "'$*' held ${result% *} MiB"
 }
 
 # frame_module VERSION: put the binding that stream.lua needs, and nothing else, in $tmp.

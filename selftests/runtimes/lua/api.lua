@@ -4,8 +4,7 @@ local frame = require "frame"
 local test, main = dofile("selftests/runtimes/lua/cases.lua")()
 
 local MIB = 2^20
--- The headroom grows with a collection's CPU time, so an emulator is held only to the rule's bound.
-local BOUND = os.getenv("EXTMEM_GUEST") and 160 * MIB or 32 * MIB
+local BOUND = 32 * MIB
 
 local function raises(pattern, ...)
 	local ok, message = pcall(...)

@@ -3,8 +3,6 @@
 . selftests/runtimes/common.sh
 
 stream=selftests/runtimes/lua/stream.lua
-# The headroom grows with a collection's CPU time, so an emulator is held only to the rule's bound.
-bound=$([[ -n ${EXTMEM_GUEST-} ]] && echo 160 || echo 32)
 
 no_more_than_the_step()
 {
@@ -22,7 +20,7 @@ watch_mode_changes_nothing_else()
 
 tap_case 'control, small heap' excess -ge 200 lua5.4 $stream uncharged incremental
 for mode in incremental generational; do
-	tap_case "small heap, $mode" excess -le "$bound" lua5.4 $stream set_size $mode
+	tap_case "small heap, $mode" excess -le 32 lua5.4 $stream set_size $mode
 done
 if [[ -z ${EXTMEM_GUEST-} ]]; then
 	tap_case 'control, big heap' excess -ge 1000 lua5.4 $stream uncharged big

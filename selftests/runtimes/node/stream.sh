@@ -40,8 +40,7 @@ tap_case 'never yielding' excess -lt 20 "${stream[@]}" --sync
 tap_case 'held, small heap' excess -lt 60 "${stream[@]}" --held 60
 tap_case 'held, big heap' excess -lt 60 "${stream[@]}" --held 60 --big
 tap_case 'pool: control' excess -ge 1000 node $programs/pool.js 400
-# The pacing rule's 160 MiB of garbage, the frames on their way, and four arenas' slack.
-tap_case 'pool' excess -lt 256 node $programs/pool.js 2000 charged
+tap_case 'pool' excess -lt 200 node $programs/pool.js 2000 charged
 tap_case 'watch' excess -lt 200 "${watched[@]}" --mode uncharged
 tap_case 'watch: 1 GiB is needed' needs_a_gibibyte "${watched[@]}" --mode keep --frames 5120
 tap_run lent_frames_peak_near_those_charged_by_hand watch_mode_changes_nothing_else \
