@@ -26,6 +26,7 @@ static struct {
 	pthread_mutex_t lock;
 	bool looked;
 	struct extmem_mount mount, candidate;
+	struct extmem_slab slabs[8];	/* from the process's cgroup up; the last serves the rest */
 	char dir[PATH_MAX], path[PATH_MAX + 32], text[8192];
 } scratch = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -65,7 +66,23 @@ static uint64_t room_under(uint64_t limit, uint64_t used)
 	return minus(limit, used + MIN(clamp(limit / 32, 16 * MiB, GiB), limit / 4));
 }
 
-static void read_level(uint64_t host_memory, struct extmem_room *room, uint64_t *slab)
+/*
+ * How much of @bytes of slab a heap may count on. Reclaim drops dentries all at once,
+ * but they stay charged until RCU has freed them, and with nothing left to reclaim
+ * the kernel kills whoever reaches the limit first. So slab that is falling is no room.
+ */
+uint64_t extmem_slab_room(struct extmem_slab *slab, uint64_t bytes, uint64_t now)
+{
+	if (bytes < slab->high - slab->high / 16) {
+		slab->falling_until = now + SEC;
+		slab->high = bytes;
+	}
+	slab->high = MAX(slab->high, bytes);
+	/* Some dentries and inodes are always in use. */
+	return now < slab->falling_until ? 0 : bytes / 8 * 7;
+}
+
+static void read_level(size_t level, uint64_t host_memory, struct extmem_room *room, uint64_t *slab)
 {
 	const struct cgroup_files *files = &files_of[scratch.mount.version];
 	uint64_t limit = host_memory, value, usage, cache, reclaimable = 0, left;
@@ -77,9 +94,10 @@ static void read_level(uint64_t host_memory, struct extmem_room *room, uint64_t 
 		return;
 	cache = extmem_parse_field(scratch.text, files->active) +
 		extmem_parse_field(scratch.text, files->inactive);
-	/* Some dentries and inodes are always in use. */
 	if (files->slab)
-		reclaimable = extmem_parse_field(scratch.text, files->slab) / 8 * 7;
+		reclaimable = extmem_slab_room(&scratch.slabs[level],
+					       extmem_parse_field(scratch.text, files->slab),
+					       extmem_clock_ns(CLOCK_MONOTONIC));
 	if (!read_number(files->usage, &usage))
 		return;
 
@@ -101,8 +119,8 @@ static void read_cgroups(struct extmem_room *room, uint64_t *slab)
 	if (!scratch.mount.version || !read_text("/proc/self", "cgroup") ||
 	    extmem_parse_cgroup(scratch.text, &scratch.mount, scratch.dir, sizeof(scratch.dir)))
 		return;
-	for (;;) {
-		read_level(host_memory, room, slab);
+	for (size_t level = 0;; level++) {
+		read_level(MIN(level, ARRAY_SIZE(scratch.slabs) - 1), host_memory, room, slab);
 		if (strlen(scratch.dir) <= strlen(scratch.mount.point))
 			return;
 		*strrchr(scratch.dir, '/') = '\0';

@@ -10,6 +10,14 @@
 /* Also gives the part of the room that is the kernel's reclaimable slab. */
 int extmem_room_read(struct extmem_room *room, uint64_t *slab);
 
+/* One cgroup's reclaimable slab, as it has been seen so far. */
+struct extmem_slab {
+	uint64_t high;		/* since it last fell */
+	uint64_t falling_until;
+};
+
+uint64_t extmem_slab_room(struct extmem_slab *slab, uint64_t bytes, uint64_t now);
+
 /* The parsers, in cgroup_parse.c. They take text that ends with a NUL, and do no I/O. */
 
 struct extmem_mount {

@@ -72,4 +72,17 @@ TEST(fields_are_matched_whole)
 	EXPECT_FALSE(extmem_parse_number("max\n", &value));
 }
 
+TEST(slab_is_no_room_while_it_falls)
+{
+	const uint64_t tenth = 100000000;
+	struct extmem_slab slab = { 0 };
+	uint64_t now = tenth;
+
+	EXPECT_EQ(210 * MiB, extmem_slab_room(&slab, 240 * MiB, now));
+	EXPECT_EQ(203 * MiB, extmem_slab_room(&slab, 232 * MiB, now += tenth));
+	for (uint64_t mib = 220; mib >= 80; mib -= 4)
+		EXPECT_EQ(0, extmem_slab_room(&slab, mib * MiB, now += tenth));
+	EXPECT_EQ(70 * MiB, extmem_slab_room(&slab, 80 * MiB, now + 10 * tenth));
+}
+
 TEST_HARNESS_MAIN
