@@ -108,7 +108,7 @@ static bool find_row(struct extmem_reader *reader, struct xarray *entries,
 	struct mem_cgroup *memcg = NULL;
 	void *entry;
 
-	/* The lock is taken for each entry, so that a reader never holds up the sampler. */
+	/* The lock is taken for each entry, so that the sampler waits for one row at most. */
 	for (;; ++*index) {
 		mutex_lock(&extmem_lock);
 		entry = xa_find(entries, index, last, XA_PRESENT);

@@ -32,8 +32,7 @@ static bool resume_lock(struct extmem_state *state, struct extmem_heap *heap)
 /* Never after an ordinary collection: a page costs a hundred times more to fault in again. */
 static bool should_trim(struct extmem_state *state, uint64_t total, bool asked)
 {
-	enum extmem_reason reason;
-	uint64_t share = minus(extmem_limits_ceiling(state, &reason), state->pace.floor);
+	uint64_t share = minus(extmem_limits_ceiling(state), state->pace.floor);
 
 	return asked || minus(state->high_water, total) / 2 > share;
 }

@@ -214,7 +214,8 @@ bool extmem_cycle_collected(struct extmem_state *state, enum extmem_kind kind,
 enum extmem_refresh { REFRESH_ROUTINE, REFRESH_AT_CEILING, REFRESH_EXACT };
 void extmem_limits_start(struct extmem_state *state);
 void extmem_limits_refresh(struct extmem_state *state, uint64_t total, enum extmem_refresh how);
-uint64_t extmem_limits_ceiling(struct extmem_state *state, enum extmem_reason *reason);
+uint64_t extmem_limits_ceiling(struct extmem_state *state);
+enum extmem_reason extmem_limits_reason(struct extmem_state *state);
 uint64_t extmem_limits_room(struct extmem_state *state);
 uint64_t extmem_limits_due(struct extmem_state *state);
 void extmem_limits_look(struct extmem_state *state);

@@ -19,15 +19,27 @@ static uint64_t module_ceiling(struct extmem_state *state)
 	return state->limits.family ? LOAD(extmem_state_page(state)->ceiling) : 0;
 }
 
-uint64_t extmem_limits_ceiling(struct extmem_state *state, enum extmem_reason *reason)
+static uint64_t room_ceiling(struct extmem_state *state)
 {
-	struct extmem_limits *limits = &state->limits;
 	uint64_t ceiling = module_ceiling(state);
 
-	ceiling = MAX(ceiling, limits->file_ceiling) ?: MAX_TOTAL;
-	*reason = limits->budget_ceiling < ceiling ? EXTMEM_REASON_BUDGET : EXTMEM_REASON_CEILING;
-	ceiling = MIN(ceiling, limits->budget_ceiling);
+	return MAX(ceiling, state->limits.file_ceiling) ?: MAX_TOTAL;
+}
+
+uint64_t extmem_limits_ceiling(struct extmem_state *state)
+{
+	uint64_t ceiling = room_ceiling(state);
+
+	ceiling = MIN(ceiling, state->limits.budget_ceiling);
 	return MAX(ceiling, extmem_pace_least_ceiling(&state->pace));
+}
+
+/* Which of the two sets the ceiling. */
+enum extmem_reason extmem_limits_reason(struct extmem_state *state)
+{
+	if (state->limits.budget_ceiling < room_ceiling(state))
+		return EXTMEM_REASON_BUDGET;
+	return EXTMEM_REASON_CEILING;
 }
 
 uint64_t extmem_limits_room(struct extmem_state *state)
@@ -149,11 +161,15 @@ uint64_t extmem_limits_due(struct extmem_state *state)
 void extmem_limits_look(struct extmem_state *state)
 {
 	struct extmem_limits *limits = &state->limits;
-	uint64_t now = extmem_clock_ns(CLOCK_MONOTONIC), total, old_room = limits->file_room, fall;
-	uint64_t elapsed = MAX(now - limits->read_at, MSEC);
+	uint64_t due = extmem_limits_due(state), old_room = limits->file_room;
+	uint64_t now, elapsed, total, fall;
 
-	if (extmem_limits_due(state) > now)
+	if (due == NEVER)
 		return;
+	now = extmem_clock_ns(CLOCK_MONOTONIC);
+	if (due > now)
+		return;
+	elapsed = MAX(now - limits->read_at, MSEC);
 	total = extmem_total(state, 0);
 	extmem_limits_refresh(state, total, REFRESH_EXACT);
 	if (limits->family)

@@ -165,10 +165,9 @@ int extmem_dispatch(struct extmem_heap *heap)
 static bool would_fit(struct extmem_state *state, uint64_t bytes, enum extmem_refresh how)
 {
 	uint64_t total = extmem_total(state, 0);
-	enum extmem_reason reason;
 
 	extmem_limits_refresh(state, total, how);
-	if (total + bytes <= extmem_limits_ceiling(state, &reason))
+	if (total + bytes <= extmem_limits_ceiling(state))
 		return true;
 	/* Past its share, a heap may still take room that is really there. */
 	return how == REFRESH_EXACT && bytes <= extmem_limits_room(state) &&

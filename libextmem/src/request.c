@@ -124,18 +124,17 @@ static void take_asks(struct extmem_state *state)
 
 static void check_ceiling(struct extmem_state *state, uint64_t total)
 {
-	enum extmem_reason reason;
-
 	if (minus(total, state->limits.read_total) >= state->limits.read_step ||
 	    (state->limits.family && !LOAD(extmem_state_page(state)->ceiling)))
 		extmem_limits_refresh(state, total, REFRESH_ROUTINE);
-	if (total < extmem_limits_ceiling(state, &reason))
+	if (total < extmem_limits_ceiling(state))
 		return;
 
 	/* A ceiling is only as new as the last sample, and asking costs less than collecting. */
 	extmem_limits_refresh(state, total, REFRESH_AT_CEILING);
-	if (total + GRAIN > extmem_limits_ceiling(state, &reason))
-		extmem_arm(state, extmem_pace_kind(&state->pace, total), EXTMEM_CRITICAL, reason);
+	if (total + GRAIN > extmem_limits_ceiling(state))
+		extmem_arm(state, extmem_pace_kind(&state->pace, total), EXTMEM_CRITICAL,
+			   extmem_limits_reason(state));
 }
 
 static void decide(struct extmem_state *state, uint64_t total)
@@ -159,7 +158,6 @@ static void decide(struct extmem_state *state, uint64_t total)
 static uint64_t next_trigger(struct extmem_state *state, uint64_t total)
 {
 	uint64_t trigger = MAX(total, MAX_TOTAL / 2);
-	enum extmem_reason reason;
 
 	if (!state->rising)
 		trigger = MIN(trigger, state->high_water);
@@ -167,7 +165,7 @@ static uint64_t next_trigger(struct extmem_state *state, uint64_t total)
 		return trigger;
 	trigger = MIN(trigger, state->pace.floor + extmem_pace_headroom(&state->pace));
 	trigger = MIN(trigger, state->limits.read_total + state->limits.read_step - 1);
-	return MIN(trigger, extmem_limits_ceiling(state, &reason) - 1);
+	return MIN(trigger, extmem_limits_ceiling(state) - 1);
 }
 
 static int64_t gate_value(uint64_t total, uint64_t outside)

@@ -36,8 +36,6 @@ static void read_page(struct extmem_state *state, struct extmem_stats *stats)
 
 static void read_limits(struct extmem_state *state, struct extmem_stats *stats)
 {
-	enum extmem_reason reason;
-
 	stats->mode = state->limits.family ? EXTMEM_MODE_MODULE : EXTMEM_MODE_ALONE;
 	memcpy(stats->why, state->limits.why, sizeof(stats->why));
 	if (extmem_only_counting()) {
@@ -46,7 +44,7 @@ static void read_limits(struct extmem_state *state, struct extmem_stats *stats)
 			 extmem_mode_name(stats->mode));
 		return;
 	}
-	stats->ceiling = extmem_limits_ceiling(state, &reason) % MAX_TOTAL;
+	stats->ceiling = extmem_limits_ceiling(state) % MAX_TOTAL;
 	stats->room = extmem_limits_room(state) % MAX_TOTAL;
 }
 
