@@ -40,4 +40,26 @@ needs_a_gibibyte()
 	at_most 'full_?[cC]ollections' 10
 }
 
+wakeups_of()
+{
+	awk '$1 == "voluntary_ctxt_switches:" { sum += $2 } END { print sum }' "/proc/$1"/task/*/status
+}
+
+# is_not_woken COMMAND...: the command prints a line, and then waits for one.
+is_not_woken()
+{
+	local pid before woken
+
+	coproc sleeper { exec "$@"; }
+	pid=$!
+	read -r <&"${sleeper[0]}"
+	sleep 0.5
+	before=$(wakeups_of "$pid")
+	sleep 2
+	woken=$(($(wakeups_of "$pid") - before))
+	echo >&"${sleeper[1]}"
+	wait "$pid"
+	((woken <= 3)) || fail "it woke $woken times"
+}
+
 exec {notes}>&1

@@ -32,4 +32,5 @@ if [[ -z ${EXTMEM_GUEST-} ]]; then
 	tap_case 'watch: 1 GiB is needed' needs_a_gibibyte lua5.4 -l extmem.watch $stream keep
 fi
 tap_case 'watch' excess -lt 200 lua5.4 -l extmem.watch $stream uncharged
+tap_case 'watch: idle' is_not_woken lua5.4 -l extmem.watch -e 'print() io.flush() io.read()'
 tap_run watch_mode_changes_nothing_else

@@ -43,5 +43,7 @@ tap_case 'pool: control' excess -ge 1000 node $programs/pool.js 400
 tap_case 'pool' excess -lt 200 node $programs/pool.js 2000 charged
 tap_case 'watch' excess -lt 200 "${watched[@]}" --mode uncharged
 tap_case 'watch: 1 GiB is needed' needs_a_gibibyte "${watched[@]}" --mode keep --frames 5120
+tap_case 'watch: idle' is_not_woken node -r extmem/watch \
+	-e 'console.log(); process.stdin.once("data", () => process.exit())'
 tap_run lent_frames_peak_near_those_charged_by_hand watch_mode_changes_nothing_else \
 	charged_bytes_count_once_in_watch_mode

@@ -29,19 +29,6 @@ watch_mode_runs_modules_and_commands()
 	assert_match "$err" "can't open file .*missing.py"
 }
 
-an_idle_program_is_not_woken()
-{
-	$python -m extmem -c '
-import glob, re, time
-def switches():
-    return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", open(path).read())[1])
-               for path in glob.glob("/proc/self/task/*/status"))
-time.sleep(0.2)
-before = switches()
-time.sleep(2)
-assert switches() - before <= 4, switches() - before'
-}
-
 tap_case 'control' excess -ge 100 $python $stream uncharged
 tap_case 'cycles' excess -le 64 $python $stream set_size
 tap_case 'control: held, big heap' excess -ge 200 $python $stream uncharged held big
@@ -60,4 +47,5 @@ def f(x): return x + 1
 if __name__ == "__main__":
     for how in "fork", "spawn":
         with m.get_context(how).Pool(1) as pool: print(pool.map(f, [1]))'
-tap_run watch_mode_runs_modules_and_commands an_idle_program_is_not_woken
+tap_case 'watch: idle' is_not_woken $python -m extmem -c 'print(flush=True); input()'
+tap_run watch_mode_runs_modules_and_commands
