@@ -67,7 +67,7 @@ ifeq ($(V),1)
 quiet = @mkdir -p $(@D)$(newline)
 else
 Q := @
-quiet = @$(if $(SILENT),,printf '  %-8s%s\n' '$(1)' '$(or $(2),$@)';) mkdir -p $(@D);
+quiet = @$(if $(SILENT),,printf '  %-7s %s\n' '$(1)' '$(or $(2),$@)';) mkdir -p $(@D);
 endif
 SILENT := $(findstring s,$(filter-out -%,$(firstword $(MAKEFLAGS))))
 
