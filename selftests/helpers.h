@@ -20,7 +20,7 @@
 
 /* The harness's 30 s are too few in a slow guest. The runner has a limit for each program. */
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT	3600
+#define TEST_TIMEOUT_DEFAULT	7200
 
 #define KiB	((uint64_t)1 << 10)
 #define MiB	((uint64_t)1 << 20)

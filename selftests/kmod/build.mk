@@ -7,8 +7,10 @@ kmod_test = $(call c_test,selftests/kmod/$(1).c selftests/kmod/client.c,\
 	$(call pkg_libs,libnl-genl-3.0))
 
 KMOD_TESTS := $(foreach t,register lifetime figures domains isolation fuzz stress,$(call kmod_test,$(t)))
-GUEST_TESTS += $(KMOD_TESTS) selftests/kmod/spec.sh
+GUEST_TESTS += $(KMOD_TESTS) $(call kmod_test,sample_rate) selftests/kmod/spec.sh
 DEBUG_TESTS += $(KMOD_TESTS) $(call kmod_test,no_memory)
+# The debug kernel takes a hundred times as long over each message.
+TEST_TIMEOUTS += $(filter %/fuzz,$(KMOD_TESTS))=1200
 
 HOST_TESTS += selftests/kmod/spec.sh $(call c_test,selftests/kmod/policy.c kmod/policy.c,\
 	-Wno-sign-compare -Iselftests/kmod/shim,,asan)

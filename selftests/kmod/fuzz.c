@@ -5,8 +5,7 @@
 
 #include "client.h"
 
-/* The debug kernel takes a hundred times as long over each. */
-#define MESSAGES	(strcmp(getenv("EXTMEM_GUEST") ?: "", "debug") ? 1000000 : 50000)
+#define MESSAGES	1000000
 #define BATCH		50
 #define MAX_BYTES	160
 
