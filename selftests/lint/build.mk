@@ -33,9 +33,10 @@ else
 lint-all: $(if $(filter kmod/%,$(LINT_C)),lint-kmod) $(if $(call find_files,-name '*.rst' -print),docs)
 endif
 
-$(O)/lint/%.ok: % selftests/lint/check .checkpatch.conf .clang-tidy .shellcheckrc \
+# By its full path, or a test would bring in all that it needs to run, even the debug kernel.
+$(O)/lint/%.ok: $(CURDIR)/% selftests/lint/check .checkpatch.conf .clang-tidy .shellcheckrc \
 		| $(KSELFTEST_HEADERS) $(O)/lint/commands
-	$(call quiet,CHECK,$<)selftests/lint/check $(O) $< && touch $@
+	$(call quiet,CHECK,$*)selftests/lint/check $(O) $* && touch $@
 
 $(patsubst %,$(O)/lint/%.ok,$(filter %.c,$(LINT_C))): $(filter %.h,$(LINT_C))
 
