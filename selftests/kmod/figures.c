@@ -2,6 +2,7 @@
 /* /proc and netlink show what the pages hold. */
 #include <kselftest_harness.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "client.h"
@@ -77,6 +78,8 @@ TEST(rss_follows_the_process)
 {
 	int64_t shown, own;
 
+	/* Or a buffer that is first touched between the two readings could bring in 2 MiB. */
+	must(!prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
 	new_heap();
 	must(mmap(NULL, 32 * MiB, PROT_READ | PROT_WRITE,
 		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
