@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/*
+ * What libextmem-preload.so tells libextmem. Neither links the other: the library
+ * looks for the symbol "extmem_preload" with dlsym(), and does without if it is absent.
+ */
+#ifndef EXTMEM_PRELOAD_H
+#define EXTMEM_PRELOAD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXTMEM_PRELOAD_SYMBOL	"extmem_preload"
+
+/**
+ * struct extmem_preload - the preload's estimate, and its way to wake the meter
+ * @size: ``sizeof(struct extmem_preload)``. The struct grows only at its end.
+ * @live: a sampled estimate of the bytes that malloc() and ``operator new`` have
+ *	handed out and not got back. The preload writes it. Use relaxed atomics.
+ * @wake_above: the library writes it, after @wake and with release order. When a
+ *	sample takes @live above it, the preload swaps it for ``INT64_MAX`` and calls
+ *	@wake. It does the same when the anonymous memory that was mapped since this
+ *	member last changed would take @live above it, though mappings are never
+ *	part of @live. It is ``INT64_MAX`` at first, and in a forked child.
+ * @wake: the library writes it. It runs inside malloc() or mmap(), on any thread,
+ *	so it must be async-signal-safe. The preload restores ``errno`` afterwards.
+ */
+struct extmem_preload {
+	size_t size;
+	int64_t live;
+	int64_t wake_above;
+	void (*wake)(void);
+};
+
+extern struct extmem_preload extmem_preload;
+
+#endif /* EXTMEM_PRELOAD_H */
