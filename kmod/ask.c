@@ -11,11 +11,8 @@
 #include "page.h"
 #include "trace.h"
 
-#define SHORT_ROOM	((u64)SZ_16M)
 /* A heap that has not charged for this long may not do so in time. */
 #define QUIET_NS	(50 * NSEC_PER_MSEC)
-/* A heap that has answered is left in peace for this long, unless it charges again. */
-#define PEACE_NS	(30 * NSEC_PER_SEC)
 #define MIN_DEADLINE_NS	(100 * NSEC_PER_MSEC)
 #define MAX_DEADLINE_NS	(500 * NSEC_PER_MSEC)
 /* For one domain in one sample. */
@@ -43,7 +40,7 @@ static void check_answer(struct extmem_heap *heap, u64 now)
 		heap->deadline = 0;
 		heap->answered_at = now;
 		heap->answered_total = extmem_page_total(heap->page);
-	} else if (now - heap->answered_at > PEACE_NS ||
+	} else if (now - heap->answered_at > EXTMEM_PEACE_NS ||
 		   total >= heap->answered_total + EXTMEM_MIN_GRANT ||
 		   total + EXTMEM_MIN_GRANT <= heap->answered_total) {
 		heap->answered_at = 0;
@@ -51,26 +48,19 @@ static void check_answer(struct extmem_heap *heap, u64 now)
 	heap->stalled = heap->deadline && now > heap->deadline;
 }
 
-/* Short, or falling so fast that it will be before a sleeper can wake and collect. */
-static u64 wanted_room(const struct extmem_group *domain)
-{
-	return max(min(SHORT_ROOM, domain->room.limit / 8),
-		   min(domain->fall_rate / 2, domain->room.limit / 2));
-}
-
 /* What asking would bring, or will if the heap has been asked. */
 static u64 promise_of(const struct extmem_heap *heap, const struct extmem_group *domain, u64 now)
 {
 	bool idle = extmem_heap_idle(heap, now);
 	/* A process cannot promise the same memory through each of its heaps. */
-	u64 promise = extmem_policy_promise(&heap->report,
-					    heap->process->rss / heap->process->nr_heaps, idle);
+	u64 promise = extmem_share_promise(&heap->report,
+					   heap->process->rss / heap->process->nr_heaps, idle);
 
 	if (heap->deadline)
 		return heap->stalled ? 0 : promise;
 	if (heap->answered_at || extmem_heap_observes(heap) || promise < EXTMEM_MIN_GRANT)
 		return 0;
-	if (idle || (domain->room.room < SHORT_ROOM && now - heap->changed_at >= QUIET_NS))
+	if (idle || (domain->room.room < EXTMEM_SHORT_ROOM && now - heap->changed_at >= QUIET_NS))
 		return promise;
 	return 0;
 }
@@ -102,7 +92,8 @@ static struct extmem_heap *best_heap(struct extmem_group *domain, u64 now, u64 *
 
 static void ask_in_domain(struct extmem_group *domain, u64 now)
 {
-	u64 room = domain->room.room, wanted = wanted_room(domain), promised;
+	u64 wanted = extmem_policy_wanted_room(domain->room.limit, domain->fall_rate);
+	u64 room = domain->room.room, promised;
 	int asks;
 
 	for (asks = 0; asks < MAX_ASKS && room < wanted; asks++) {

@@ -5,8 +5,8 @@
 #include <linux/uidgid.h>
 #include <linux/xarray.h>
 
-#include "policy.h"
 #include "room.h"
+#include "share.h"
 #include "user.h"
 
 /*

@@ -7,7 +7,7 @@
 
 #include "compat.h"
 #include "page.h"
-#include "policy.h"
+#include "share.h"
 
 static_assert(sizeof(struct extmem_page) == EXTMEM_PAGE_BYTES);
 
@@ -86,37 +86,6 @@ void extmem_page_unpin(struct extmem_page *page)
 	unpin_user_page(pinned);
 }
 
-unsigned int extmem_page_nr_types(const struct extmem_page *page)
-{
-	/* Pairs with the process's release store, which follows the slot's name and flags. */
-	u32 nr_types = smp_load_acquire(&page->nr_types);
-
-	return min_t(u32, nr_types, EXTMEM_PAGE_TYPES);
-}
-
-u64 extmem_page_figure(const __s64 *own, const __s64 *remote)
-{
-	s64 sum = (u64)READ_ONCE(*own) + (u64)READ_ONCE(*remote);
-
-	return clamp_t(s64, sum, 0, EXTMEM_UNLIMITED);
-}
-
-u64 extmem_page_total(const struct extmem_page *page)
-{
-	unsigned int i, nr_types = extmem_page_nr_types(page);
-	u64 total = 0;
-
-	for (i = 0; i < nr_types; i++) {
-		const struct extmem_page_type *type = &page->types[i];
-
-		if (READ_ONCE(type->flags) & EXTMEM_TYPE_F_UNCOUNTED)
-			continue;
-		total += extmem_page_figure(&type->bytes, &type->remote_bytes);
-		total = min(total, EXTMEM_UNLIMITED);
-	}
-	return total;
-}
-
 static u64 read_size(const __u64 *field)
 {
 	u64 size = READ_ONCE(*field);
@@ -130,12 +99,6 @@ void extmem_page_report(const struct extmem_page *page, struct extmem_report *re
 	report->floor = read_size(&page->floor);
 	report->headroom = read_size(&page->headroom);
 	report->high_water = read_size(&page->high_water);
-}
-
-void extmem_page_name(char *name, const char *shared)
-{
-	memcpy(name, shared, EXTMEM_NAME_LEN - 1);
-	name[EXTMEM_NAME_LEN - 1] = '\0';
 }
 
 /* Makes the heap's next charge read our fields. */

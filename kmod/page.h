@@ -2,7 +2,7 @@
 #ifndef _EXTMEM_PAGE_H
 #define _EXTMEM_PAGE_H
 
-#include <linux/extmem.h>
+#include "decode.h"
 
 struct extmem_report;
 struct netlink_ext_ack;
@@ -10,11 +10,7 @@ struct netlink_ext_ack;
 struct extmem_page *extmem_page_pin(u64 address, struct netlink_ext_ack *extack);
 void extmem_page_unpin(struct extmem_page *page);
 
-unsigned int extmem_page_nr_types(const struct extmem_page *page);
-u64 extmem_page_figure(const __s64 *own, const __s64 *remote);
-u64 extmem_page_total(const struct extmem_page *page);
 void extmem_page_report(const struct extmem_page *page, struct extmem_report *report);
-void extmem_page_name(char *name, const char *shared);
 
 void extmem_page_poke(struct extmem_page *page);
 void extmem_page_ask(struct extmem_page *page, enum extmem_ask ask, u32 count);

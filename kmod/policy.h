@@ -1,51 +1,29 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
-/* The arithmetic of sharing. It does no I/O, and the tests build it in userspace. */
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The arithmetic of room. It is pure, and the library compiles it too. Sizes are in bytes. */
 #ifndef _EXTMEM_POLICY_H
 #define _EXTMEM_POLICY_H
 
-#include <linux/list.h>
-#include <linux/sizes.h>
-#include <linux/types.h>
+#include "portable.h"
 
+/* No size is larger, so a few of them can be added without overflow. */
 #define EXTMEM_UNLIMITED	((u64)SZ_1G * SZ_1G)
+/* The least that a heap may grow between collections, and that is worth a request. */
 #define EXTMEM_MIN_GRANT	((u64)SZ_1M)
+/* The least that is kept back under a limit, by default. */
+#define EXTMEM_MIN_RESERVE	((u64)SZ_16M)
+/* With less room than this, a limit is near. */
+#define EXTMEM_SHORT_ROOM	((u64)SZ_16M)
+/* A heap that has answered a request is left in peace for this long, unless it grows. */
+#define EXTMEM_PEACE_NS		((u64)30 * NSEC_PER_SEC)
 
-/*
- * A party to the sharing. The host is the root; under it come cgroups, then
- * users, processes, and heaps, which are the leaves.
- */
-struct extmem_node {
-	struct extmem_node *parent;
-	struct list_head sibling;
-	struct list_head children;
-
-	u64 room;		/* the most that it can be granted */
-	u64 max_want;		/* the most that it can take from others */
-	u64 growth;		/* set on leaves, and summed for the rest */
-	u64 want;		/* likewise */
-
-	u64 grant;		/* the result */
-	u64 poured;
-};
-
-/* What a heap says of itself. Any values are safe, up to EXTMEM_UNLIMITED. */
-struct extmem_report {
-	u64 total;
-	u64 floor;
-	u64 headroom;
-	u64 high_water;
-};
-
-void extmem_node_init(struct extmem_node *node);
-void extmem_node_link(struct extmem_node *node, struct extmem_node *parent);
-struct extmem_node *extmem_node_next(struct extmem_node *node, const struct extmem_node *root);
+static inline u64 extmem_policy_minus(u64 a, u64 b)
+{
+	return a > b ? a - b : 0;
+}
 
 u64 extmem_policy_room(u64 limit, u64 used, u64 min_reserve);
-u64 extmem_policy_max_want(u64 rss);
-void extmem_policy_claim(struct extmem_node *leaf, const struct extmem_report *report, u64 rss,
-			 bool idle);
-void extmem_policy_share(struct extmem_node *root);
-u64 extmem_policy_ceiling(const struct extmem_report *report, u64 grant);
-u64 extmem_policy_promise(const struct extmem_report *report, u64 rss, bool idle);
+u64 extmem_policy_wanted_room(u64 limit, u64 fall_rate);
+u64 extmem_policy_fall_rate(u64 old_rate, u64 fall, u64 elapsed_ns);
+u64 extmem_policy_lasts_ns(u64 room);
 
 #endif /* _EXTMEM_POLICY_H */

@@ -15,47 +15,19 @@ struct proc_file {
 	const struct seq_operations ops;
 };
 
-static const char *const column_names[__EXTMEM_A_MAX] = {
-	[EXTMEM_A_ID]			= "id",
-	[EXTMEM_A_PID]			= "pid",
-	[EXTMEM_A_UID]			= "uid",
-	[EXTMEM_A_COMM]			= "comm",
-	[EXTMEM_A_NAME]			= "name",
-	[EXTMEM_A_CGROUP]		= "cgroup",
-	[EXTMEM_A_FLAGS]		= "flags",
-	[EXTMEM_A_HEAPS]		= "heaps",
-	[EXTMEM_A_ASKED]		= "asked",
-	[EXTMEM_A_SERVED]		= "served",
-	[EXTMEM_A_BYTES]		= "bytes",
-	[EXTMEM_A_OBJECTS]		= "objects",
-	[EXTMEM_A_UNCOUNTED_BYTES]	= "uncounted_bytes",
-	[EXTMEM_A_RSS]			= "rss",
-	[EXTMEM_A_FLOOR]		= "floor",
-	[EXTMEM_A_HEADROOM]		= "headroom",
-	[EXTMEM_A_CEILING]		= "ceiling",
-	[EXTMEM_A_LIMIT]		= "limit",
-	[EXTMEM_A_ROOM]			= "room",
-	[EXTMEM_A_USAGE]		= "usage",
-	[EXTMEM_A_CACHE]		= "cache",
-	[EXTMEM_A_GRANTED]		= "granted",
-	[EXTMEM_A_PEAK_BYTES]		= "peak_bytes",
-	[EXTMEM_A_REQUESTS]		= "requests",
-	[EXTMEM_A_COLLECTIONS]		= "collections",
-	[EXTMEM_A_FULL_COLLECTIONS]	= "full_collections",
-	[EXTMEM_A_FUTILE_COLLECTIONS]	= "futile_collections",
-	[EXTMEM_A_FREED_BYTES]		= "freed_bytes",
-	[EXTMEM_A_COLLECT_NS]		= "collect_ns",
-	[EXTMEM_A_MAX_PAUSE_NS]		= "max_pause_ns",
-	[EXTMEM_A_SLICES]		= "slices",
-	[EXTMEM_A_TRIMS]		= "trims",
-	[EXTMEM_A_ERRORS]		= "errors",
-	[EXTMEM_A_VIOLATIONS]		= "violations",
-	[EXTMEM_A_ZONE_BYTES]		= "zone_bytes",
-	[EXTMEM_A_VALVE_FIRINGS]	= "valve_firings",
-	[EXTMEM_A_VALVE_IN_CYCLE]	= "valve_in_cycle",
-	[EXTMEM_A_MAX_POLL_WAIT_BYTES]	= "max_poll_wait_bytes",
-	[EXTMEM_A_CANDIDATES]		= "candidates",
-	[EXTMEM_A_CANDIDATE_OVERFLOWS]	= "candidate_overflows",
+static const struct extmem_column summary_lines[] = {
+	EXTMEM_COLUMN(heaps, HEAPS),
+	EXTMEM_COLUMN(bytes, BYTES),
+	EXTMEM_COLUMN(objects, OBJECTS),
+	EXTMEM_COLUMN(uncounted_bytes, UNCOUNTED_BYTES),
+	EXTMEM_COLUMN(rss, RSS),
+	EXTMEM_COUNTERS(EXTMEM_COUNTER_COLUMN)
+	{}
+};
+
+/* By the flag's bit. */
+static const char *const flag_names[] = {
+	"stalled", "observe", "awaits_turn", "limited", "declined"
 };
 
 static struct proc_dir_entry *directory;
@@ -71,12 +43,20 @@ static void put_text(struct seq_file *m, const char *text)
 	seq_escape_str(m, *text ? text : "-", ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, " \\");
 }
 
-static void put_flags(struct seq_file *m, u64 flags)
+static void put_flags(struct seq_file *m, unsigned long flags)
 {
+	const char *comma = "";
+	unsigned int bit;
+
+	/* Readers expect at most one of these two words. */
 	if (flags & EXTMEM_HEAP_F_STALLED)
-		seq_puts(m, "stalled");
-	else
-		seq_puts(m, flags & EXTMEM_HEAP_F_OBSERVE ? "observe" : "-");
+		flags &= ~EXTMEM_HEAP_F_OBSERVE;
+	if (!flags)
+		seq_putc(m, '-');
+	for_each_set_bit(bit, &flags, ARRAY_SIZE(flag_names)) {
+		seq_printf(m, "%s%s", comma, flag_names[bit]);
+		comma = ",";
+	}
 }
 
 static void put_column(struct seq_file *m, const struct extmem_reader *reader, int attr)
@@ -101,14 +81,14 @@ static void put_column(struct seq_file *m, const struct extmem_reader *reader, i
 
 static int show_row(struct seq_file *m, void *v)
 {
-	const u8 *column;
+	const struct extmem_column *column;
 
-	for (column = table_of(m)->columns; *column; column++) {
+	for (column = table_of(m)->columns; column->name; column++) {
 		if (v == SEQ_START_TOKEN)
-			seq_puts(m, column_names[*column]);
+			seq_puts(m, column->name);
 		else
-			put_column(m, m->private, *column);
-		seq_putc(m, column[1] ? ' ' : '\n');
+			put_column(m, m->private, column->attr);
+		seq_putc(m, column[1].name ? ' ' : '\n');
 	}
 	return 0;
 }
@@ -134,30 +114,25 @@ static int show_types(struct seq_file *m, void *v)
 	return 0;
 }
 
-static bool is_summed(int attr)
-{
-	return attr == EXTMEM_A_HEAPS || (attr >= EXTMEM_A_BYTES && attr <= EXTMEM_A_RSS) ||
-	       attr > EXTMEM_A_PEAK_BYTES;
-}
-
 static int show_summary(struct seq_file *m, void *v)
 {
 	struct extmem_reader *reader = m->private;
 	u64 sums[__EXTMEM_A_MAX] = {}, processes = 0;
 	struct extmem_sampler_stats sampler;
+	const struct extmem_column *line;
 	unsigned long index;
-	int attr;
 
 	for (index = 0; extmem_process_table.find(reader, &index, ULONG_MAX); index++) {
-		for (attr = 0; attr <= EXTMEM_A_MAX; attr++)
-			extmem_figure_add(sums, attr, reader->row.figure[attr]);
+		for (line = summary_lines; line->name; line++)
+			extmem_figure_add(sums, line->attr, reader->row.figure[line->attr]);
 		processes++;
 		cond_resched();
 	}
 	seq_printf(m, "version %u\nprocesses %llu\n", EXTMEM_FAMILY_VERSION, processes);
-	for (attr = 0; attr <= EXTMEM_A_MAX; attr++)
-		if (is_summed(attr))
-			seq_printf(m, "%s %llu\n", column_names[attr], sums[attr]);
+	/* Peaks come at different times, so their sum says nothing of the host. */
+	for (line = summary_lines; line->name; line++)
+		if (line->attr != EXTMEM_A_PEAK_BYTES)
+			seq_printf(m, "%s %llu\n", line->name, sums[line->attr]);
 
 	/* These tell of every domain: the interval is the room of the tightest. */
 	if (!extmem_reader_sees_all(reader))

@@ -59,11 +59,11 @@ static int put_attributes(struct sk_buff *skb, const struct extmem_table *table,
 			  const struct extmem_reader *reader)
 {
 	const struct extmem_row *row = &reader->row;
-	const u8 *column;
+	const struct extmem_column *column;
 	unsigned int i;
 
-	for (column = table->columns; *column; column++)
-		if (put_column(skb, reader, *column))
+	for (column = table->columns; column->name; column++)
+		if (put_column(skb, reader, column->attr))
 			return -EMSGSIZE;
 	if (row->host && nla_put_flag(skb, EXTMEM_A_HOST))
 		return -EMSGSIZE;

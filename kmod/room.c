@@ -8,7 +8,7 @@
 #include "policy.h"
 #include "room.h"
 
-static unsigned int reserve_mib = 16;
+static unsigned int reserve_mib = EXTMEM_MIN_RESERVE / SZ_1M;
 module_param(reserve_mib, uint, 0644);
 MODULE_PARM_DESC(reserve_mib, "The least that is kept back under each limit, in MiB");
 

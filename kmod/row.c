@@ -4,12 +4,24 @@
 #include <linux/oom.h>
 #include <linux/pid.h>
 
+#include "counters.h"
 #include "heap.h"
 #include "page.h"
 #include "row.h"
 
-static_assert(offsetof(struct extmem_page_stats, candidate_overflows) ==
-	      (EXTMEM_A_CANDIDATE_OVERFLOWS - EXTMEM_A_PEAK_BYTES) * sizeof(u64));
+#define KNOWN_FLAGS	(EXTMEM_HEAP_F_STALLED | EXTMEM_HEAP_F_OBSERVE | \
+			 EXTMEM_HEAP_F_AWAITS_TURN | EXTMEM_HEAP_F_LIMITED | EXTMEM_HEAP_F_DECLINED)
+
+enum fold { NO_COUNTER, FOLD_SUM, FOLD_MAX };
+
+#define COUNTER(member, attr, fold, ...) \
+	[EXTMEM_A_##attr] = { offsetof(struct extmem_page_stats, member), FOLD_##fold },
+
+/* By attribute. Only those named here are read from a page's statistics. */
+static const struct {
+	u16 offset;
+	u8 fold;
+} counters[__EXTMEM_A_MAX] = { EXTMEM_COUNTERS(COUNTER) };
 
 void extmem_row_clear(struct extmem_row *row)
 {
@@ -21,7 +33,7 @@ void extmem_row_clear(struct extmem_row *row)
 void extmem_figure_add(u64 *figure, int attr, u64 value)
 {
 	value = min_t(u64, value, S64_MAX);
-	if (attr == EXTMEM_A_MAX_PAUSE_NS || attr == EXTMEM_A_MAX_POLL_WAIT_BYTES)
+	if (counters[attr].fold == FOLD_MAX)
 		figure[attr] = max(figure[attr], value);
 	else
 		figure[attr] = min_t(u64, figure[attr] + value, S64_MAX);
@@ -51,10 +63,10 @@ void extmem_row_set_process(struct extmem_row *row, const struct extmem_process 
 	rcu_read_unlock();
 }
 
-/* Returns the heap's bytes. */
-static u64 add_types(struct extmem_row *row, const struct extmem_page *page)
+/* Each figure is read once, so that the sums agree with the types that are shown. */
+static void copy_types(struct extmem_row *row, const struct extmem_page *page,
+		       struct extmem_sums *sums)
 {
-	u64 total = 0;
 	unsigned int i;
 
 	row->nr_types = extmem_page_nr_types(page);
@@ -66,37 +78,43 @@ static u64 add_types(struct extmem_row *row, const struct extmem_page *page)
 		type->flags = READ_ONCE(shared->flags) & EXTMEM_TYPE_F_UNCOUNTED;
 		type->bytes = extmem_page_figure(&shared->bytes, &shared->remote_bytes);
 		type->objects = extmem_page_figure(&shared->objects, &shared->remote_objects);
-		if (type->flags) {
-			extmem_figure_add(row->figure, EXTMEM_A_UNCOUNTED_BYTES, type->bytes);
-		} else {
-			extmem_figure_add(row->figure, EXTMEM_A_OBJECTS, type->objects);
-			total = min(total + type->bytes, EXTMEM_UNLIMITED);
-		}
+		extmem_sums_add(sums, type->flags, type->bytes, type->objects);
 	}
-	return total;
+}
+
+static void add_counters(u64 *figure, const struct extmem_page_stats *stats, u64 bytes)
+{
+	int attr;
+
+	for (attr = 0; attr <= EXTMEM_A_MAX; attr++) {
+		const __u64 *field = (const void *)stats + counters[attr].offset;
+		u64 value;
+
+		if (counters[attr].fold == NO_COUNTER)
+			continue;
+		value = READ_ONCE(*field);
+		if (attr == EXTMEM_A_PEAK_BYTES)
+			value = max(value, bytes);
+		extmem_figure_add(figure, attr, value);
+	}
 }
 
 void extmem_row_add_heap(struct extmem_row *row, const struct extmem_heap *heap)
 {
 	const struct extmem_page *page = heap->page;
-	const __u64 *stats = (const __u64 *)&page->stats;
-	u64 bytes = add_types(row, page), *figure = row->figure;
-	int attr;
+	struct extmem_sums sums = {};
+	u64 *figure = row->figure;
 
+	copy_types(row, page, &sums);
 	figure[EXTMEM_A_HEAPS]++;
-	figure[EXTMEM_A_FLAGS] |= READ_ONCE(page->flags) &
-				  (EXTMEM_HEAP_F_STALLED | EXTMEM_HEAP_F_OBSERVE);
+	figure[EXTMEM_A_FLAGS] |= READ_ONCE(page->flags) & KNOWN_FLAGS;
 	if (heap->stalled)
 		figure[EXTMEM_A_FLAGS] |= EXTMEM_HEAP_F_STALLED;
-	extmem_figure_add(figure, EXTMEM_A_BYTES, bytes);
+	extmem_figure_add(figure, EXTMEM_A_BYTES, sums.bytes);
+	extmem_figure_add(figure, EXTMEM_A_OBJECTS, sums.objects);
+	extmem_figure_add(figure, EXTMEM_A_UNCOUNTED_BYTES, sums.uncounted_bytes);
 	extmem_figure_add(figure, EXTMEM_A_CEILING, heap->ceiling);
-	for (attr = EXTMEM_A_PEAK_BYTES; attr <= EXTMEM_A_MAX; attr++) {
-		u64 value = READ_ONCE(stats[attr - EXTMEM_A_PEAK_BYTES]);
-
-		if (attr == EXTMEM_A_PEAK_BYTES)
-			value = max(value, bytes);
-		extmem_figure_add(figure, attr, value);
-	}
+	add_counters(figure, &page->stats, sums.bytes);
 }
 
 void extmem_row_set_heap(struct extmem_row *row, const struct extmem_heap *heap,

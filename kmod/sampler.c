@@ -19,9 +19,6 @@
 #define PERIODIC_PAUSE	200
 #define DEMANDED_PAUSE	10
 
-/* The fastest that memory is assumed to fill, in bytes a nanosecond. */
-#define FILL_RATE	1
-
 static unsigned int min_interval_ms = 10;
 module_param(min_interval_ms, uint, 0644);
 MODULE_PARM_DESC(min_interval_ms, "The shortest time between samples, when room is short");
@@ -59,14 +56,14 @@ static void sample_by(u64 when)
 static u64 interval_for(u64 room)
 {
 	u64 shortest = (u64)READ_ONCE(min_interval_ms) * NSEC_PER_MSEC;
-	u64 interval = min_t(u64, room / FILL_RATE, NSEC_PER_SEC);
+	u64 interval = min_t(u64, extmem_policy_lasts_ns(room), NSEC_PER_SEC);
 
 	return max3(interval, shortest, PERIODIC_PAUSE * usual_cost());
 }
 
 static void set_ceiling(struct extmem_heap *heap)
 {
-	u64 ceiling = extmem_policy_ceiling(&heap->report, heap->node.grant);
+	u64 ceiling = extmem_share_ceiling(&heap->report, heap->node.grant);
 	u64 old = heap->ceiling;
 
 	heap->ceiling = ceiling;
@@ -135,7 +132,7 @@ static void follow_processes(void)
 
 	xa_for_each(&extmem_processes, id, process) {
 		extmem_process_follow(process);
-		process->node.max_want = extmem_policy_max_want(process->rss);
+		process->node.max_want = extmem_share_max_want(process->rss);
 		cond_resched();
 	}
 }
@@ -157,9 +154,7 @@ static u64 measure_domains(u64 elapsed)
 			continue;
 		if (old.limit && old.room > group->room.room)
 			fall = old.room - group->room.room;
-		/* Averaged over about 100 ms, however often we sample. */
-		group->fall_rate = (group->fall_rate / 10 + fall) * MSEC_PER_SEC /
-				   (100 + elapsed / NSEC_PER_MSEC);
+		group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall, elapsed);
 		least = min(least, group->room.room);
 		trace_extmem_sample(group);
 	}
@@ -177,10 +172,10 @@ static void share_room(u64 now)
 		 * one, neither growth nor a collection in between is granted twice.
 		 */
 		heap->report.total = min(heap->report.total, extmem_page_total(heap->page));
-		extmem_policy_claim(&heap->node, &heap->report, heap->process->rss,
-				    extmem_heap_idle(heap, now) || extmem_heap_observes(heap));
+		extmem_share_claim(&heap->node, &heap->report, heap->process->rss,
+				   extmem_heap_idle(heap, now) || extmem_heap_observes(heap));
 	}
-	extmem_policy_share(&extmem_host.node);
+	extmem_share_out(&extmem_host.node);
 	xa_for_each(&extmem_heaps, id, heap)
 		set_ceiling(heap);
 }

@@ -2,7 +2,16 @@
 #ifndef _EXTMEM_TABLE_H
 #define _EXTMEM_TABLE_H
 
+#include "counters.h"
 #include "reader.h"
+
+struct extmem_column {
+	const char *name;	/* in /proc; NULL after the last column */
+	int attr;		/* in netlink, and in a row's figures */
+};
+
+#define EXTMEM_COLUMN(name, attr)		{ #name, EXTMEM_A_##attr }
+#define EXTMEM_COUNTER_COLUMN(member, attr, ...)	EXTMEM_COLUMN(member, attr),
 
 /* What /proc and netlink both show. */
 struct extmem_table {
@@ -12,7 +21,7 @@ struct extmem_table {
 	 * walk meets once each entry that exists throughout.
 	 */
 	bool (*find)(struct extmem_reader *reader, unsigned long *index, unsigned long last);
-	const u8 *columns;	/* attributes, ending with 0 */
+	const struct extmem_column *columns;
 	bool has_types;
 };
 

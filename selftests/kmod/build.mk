@@ -12,6 +12,6 @@ DEBUG_TESTS += $(KMOD_TESTS) $(call kmod_test,no_memory)
 # The debug kernel takes a hundred times as long over each message.
 TEST_TIMEOUTS += $(filter %/fuzz,$(KMOD_TESTS))=1200
 
-HOST_TESTS += selftests/kmod/spec.sh $(call c_test,selftests/kmod/policy.c kmod/policy.c,\
+HOST_TESTS += selftests/kmod/spec.sh $(call c_test,selftests/kmod/share.c kmod/share.c kmod/policy.c,\
 	-Wno-sign-compare -Iselftests/kmod/shim,,asan)
 selftests/kmod/spec.sh: | $(KSELFTEST_HEADERS)

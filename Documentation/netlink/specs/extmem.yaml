@@ -14,7 +14,7 @@ definitions:
     type: flags
     name: heap-flags
     name-prefix: extmem-heap-f-
-    entries: [stalled, observe]
+    entries: [stalled, observe, awaits-turn, limited, declined]
   -
     type: flags
     name: type-flags

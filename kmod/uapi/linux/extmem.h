@@ -24,6 +24,12 @@ enum extmem_heap_flags {
 	EXTMEM_HEAP_F_STALLED	= 1 << 0,
 	/* The heap only counts: it needs no share, and answers no request. */
 	EXTMEM_HEAP_F_OBSERVE	= 1 << 1,
+	/* Collections free nothing, as finalizers wait for an event loop that does not turn. */
+	EXTMEM_HEAP_F_AWAITS_TURN	= 1 << 2,
+	/* The system has denied the library something, so it does less. */
+	EXTMEM_HEAP_F_LIMITED	= 1 << 3,
+	/* The runtime declined the last request. */
+	EXTMEM_HEAP_F_DECLINED	= 1 << 4,
 };
 
 enum extmem_type_flags {
@@ -198,7 +204,7 @@ enum {
 	EXTMEM_A_CACHE,
 	EXTMEM_A_GRANTED,
 
-	/* struct extmem_page_stats, in its order. */
+	/* The members of struct extmem_page_stats. New attributes of any kind go after them. */
 	EXTMEM_A_PEAK_BYTES,
 	EXTMEM_A_REQUESTS,
 	EXTMEM_A_COLLECTIONS,

@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* As much of the kernel's headers as kmod/policy.c needs, to build it in userspace. */
+/* As much of the kernel's headers as kmod/share.c needs, to build it in userspace. */
 #ifndef SHIM_LIST_H
 #define SHIM_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-
-typedef uint64_t u64;
 
 struct list_head {
 	struct list_head *next, *prev;

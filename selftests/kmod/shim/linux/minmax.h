@@ -3,5 +3,3 @@
 
 #define min(a, b)		MIN(a, b)
 #define max(a, b)		MAX(a, b)
-#define min_t(type, a, b)	MIN((type)(a), (type)(b))
-#define max_t(type, a, b)	MAX((type)(a), (type)(b))

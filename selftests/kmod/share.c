@@ -2,7 +2,7 @@
 /* The sharing arithmetic, on seeded random trees. */
 #include <kselftest_harness.h>
 
-#include "../../kmod/policy.h"
+#include "../../kmod/share.h"
 #include "../helpers.h"
 
 #define MAX_NODES	200
@@ -27,7 +27,7 @@ static struct extmem_node *add_heap(struct extmem_node *parent, u64 growth, u64 
 {
 	struct extmem_node *heap = add_node(parent, EXTMEM_UNLIMITED);
 
-	extmem_policy_claim(heap, &(struct extmem_report){ growth, 0, headroom, 0 }, GiB, false);
+	extmem_share_claim(heap, &(struct extmem_report){ growth, 0, headroom, 0 }, GiB, false);
 	return heap;
 }
 
@@ -50,10 +50,10 @@ static void random_tree(void)
 		reports[i] =
 			(struct extmem_report){ any_size(), any_size(), any_size(), any_size() };
 		if (list_empty(&nodes[i].children))
-			extmem_policy_claim(&nodes[i], &reports[i], any_size(),
+			extmem_share_claim(&nodes[i], &reports[i], any_size(),
 					    !random_below(&seed, 4));
 		else if (!random_below(&seed, 4))
-			nodes[i].max_want = extmem_policy_max_want(any_size());
+			nodes[i].max_want = extmem_share_max_want(any_size());
 	}
 }
 
@@ -65,9 +65,9 @@ TEST(the_room_granted_never_exceeds_the_room_measured)
 
 		seed = round;
 		random_tree();
-		extmem_policy_share(nodes);
+		extmem_share_out(nodes);
 		for (int i = 0; i < nr_nodes; i++) {
-			u64 ceiling = extmem_policy_ceiling(&reports[i], nodes[i].grant);
+			u64 ceiling = extmem_share_ceiling(&reports[i], nodes[i].grant);
 
 			if (!list_empty(&nodes[i].children))
 				continue;
@@ -102,7 +102,7 @@ TEST(wants_that_fit_are_all_met)
 			wanted += wants[i];
 		}
 		root->room = wanted;
-		extmem_policy_share(root);
+		extmem_share_out(root);
 		for (int i = 0; i < 20; i++)
 			ASSERT_EQ(wants[i], nodes[2 + i].grant);
 	}
@@ -117,7 +117,7 @@ TEST(short_room_levels_the_growth)
 	struct extmem_node *fat = add_heap(root, 100 * MiB, GiB),
 			   *modest = add_heap(root, 0, 3 * MiB);
 
-	extmem_policy_share(root);
+	extmem_share_out(root);
 	EXPECT_ABOUT(33, fresh->grant);
 	EXPECT_ABOUT(13, some->grant);
 	EXPECT_ABOUT(0, fat->grant);
@@ -133,7 +133,7 @@ TEST(many_heaps_win_a_user_no_more_than_one)
 	add_heap(one, 0, GiB);
 	for (int i = 0; i < 100; i++)
 		add_heap(many, 0, GiB);
-	extmem_policy_share(root);
+	extmem_share_out(root);
 	EXPECT_ABOUT(50, one->grant);
 }
 
@@ -142,9 +142,9 @@ TEST(claims_and_promises_are_clamped_to_what_is_resident)
 	const struct extmem_report lie = { 1ULL << 40, 0, 0, 1ULL << 41 };
 	struct extmem_node *heap = add_node(NULL, EXTMEM_UNLIMITED);
 
-	extmem_policy_claim(heap, &lie, 5 * MiB, false);
+	extmem_share_claim(heap, &lie, 5 * MiB, false);
 	EXPECT_EQ(5 * MiB, heap->growth);
-	EXPECT_EQ(5 * MiB, extmem_policy_promise(&lie, 5 * MiB, true));
+	EXPECT_EQ(5 * MiB, extmem_share_promise(&lie, 5 * MiB, true));
 }
 
 TEST(the_reserve_grows_with_the_limit)

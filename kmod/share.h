@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The arithmetic of sharing. It does no I/O, and the tests build it in userspace. */
+#ifndef _EXTMEM_SHARE_H
+#define _EXTMEM_SHARE_H
+
+#include <linux/list.h>
+
+#include "policy.h"
+
+/*
+ * A party to the sharing. The host is the root; under it come cgroups, then
+ * users, processes, and heaps, which are the leaves.
+ */
+struct extmem_node {
+	struct extmem_node *parent;
+	struct list_head sibling;
+	struct list_head children;
+
+	u64 room;		/* the most that it can be granted */
+	u64 max_want;		/* the most that it can take from others */
+	u64 growth;		/* set on leaves, and summed for the rest */
+	u64 want;		/* likewise */
+
+	u64 grant;		/* the result */
+	u64 poured;
+};
+
+/* What a heap says of itself. Any values are safe, up to EXTMEM_UNLIMITED. */
+struct extmem_report {
+	u64 total;
+	u64 floor;
+	u64 headroom;
+	u64 high_water;
+};
+
+void extmem_node_init(struct extmem_node *node);
+void extmem_node_link(struct extmem_node *node, struct extmem_node *parent);
+struct extmem_node *extmem_node_next(struct extmem_node *node, const struct extmem_node *root);
+
+u64 extmem_share_max_want(u64 rss);
+void extmem_share_claim(struct extmem_node *leaf, const struct extmem_report *report, u64 rss,
+			bool idle);
+void extmem_share_out(struct extmem_node *root);
+u64 extmem_share_ceiling(const struct extmem_report *report, u64 grant);
+u64 extmem_share_promise(const struct extmem_report *report, u64 rss, bool idle);
+
+#endif /* _EXTMEM_SHARE_H */
