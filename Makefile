@@ -209,6 +209,9 @@ make demo        run a Lua program in a small cgroup in a guest, without and wit
 make test        run every test, on the host and on Linux 6.1 and 6.12 in a guest
                    TESTS='lua kmod/proc'  only those whose paths hold one of these
                    ON='host 6.12'         only there (host, 6.1, 6.12, vm)
+make test-kernels
+                 run the guest's tests on Debian's newest kernel, and the loads on
+                 every kernel REPEAT (3) times; TESTS= chooses
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
 make test-packages
                  build the Debian packages and try them in a guest; compile for arm64

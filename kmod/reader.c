@@ -4,10 +4,10 @@
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "heap.h"
 #include "reader.h"
 
@@ -51,28 +51,34 @@ static bool is_peer(const struct cred *reader, const struct cred *target)
 }
 
 /* The rule of ptrace_may_access(PTRACE_MODE_READ_FSCREDS), which only judges current. */
+static bool may_trace(const struct extmem_reader *reader, struct task_struct *task,
+		      struct mm_struct *mm)
+{
+	const struct cred *target = __task_cred(task);
+	struct user_namespace *ns;
+
+	if (!is_peer(reader->cred, target) && !may_trace_in(reader, target->user_ns))
+		return false;
+	/* Pairs with commit_creds(): whoever sees the new ids also sees the task undumpable. */
+	smp_rmb();
+	ns = undumpable_ns(task, mm);
+	return !ns || may_trace_in(reader, ns);
+}
+
 bool extmem_reader_sees(const struct extmem_reader *reader, const struct extmem_process *process)
 {
 	pid_t pid = pid_nr_ns(process->pid, reader->pid_ns);
 	struct task_struct *task;
-	bool sees = false;
+	bool sees;
 
 	if (!pid || (reader->only_pid && pid != reader->only_pid))
 		return false;
 
 	rcu_read_lock();
 	task = pid_task(process->pid, PIDTYPE_TGID);
-	if (task) {
-		const struct cred *target = __task_cred(task);
-
-		sees = is_peer(reader->cred, target) || may_trace_in(reader, target->user_ns);
-	}
+	sees = task && may_trace(reader, task, process->mm);
 	rcu_read_unlock();
-
-	/* Pairs with commit_creds(): whoever sees the new ids also sees the mm undumpable. */
-	smp_rmb();
-	return sees && (get_dumpable(process->mm) == SUID_DUMP_USER ||
-			may_trace_in(reader, process->mm->user_ns));
+	return sees;
 }
 
 bool extmem_reader_sees_all(const struct extmem_reader *reader)

@@ -8,9 +8,12 @@ DEFAULT_TIMEOUT := 300
 # The debug kernel is about this many times slower than the others.
 DEBUG_SLOWDOWN := 6
 
+# How many times "make test-kernels" runs the loads on each kernel.
+REPEAT := 3
+
 ON := host $(GUEST_KERNELS) vm
-ifneq ($(filter-out host $(GUEST_KERNELS) vm,$(ON)),)
-$(error ON takes any of: host $(GUEST_KERNELS) vm)
+ifneq ($(filter-out host $(ALL_KERNELS) vm,$(ON)),)
+$(error ON takes any of: host $(ALL_KERNELS) vm)
 endif
 
 selected = $(foreach t,$(1),$(if $(TESTS),$(if $(strip $(foreach p,$(TESTS),$(findstring $(p),$(t)))),$(t)),$(t)))
@@ -24,7 +27,7 @@ tests_on = $(strip $(call selected,$(if $(filter host,$(1)),$(HOST_TESTS),\
 
 RUN_TESTS = . $(O)/env.sh && selftests/runner/run $(O)/test-logs
 
-.PHONY: setup setup-demo test test-programs test-debug test-packages
+.PHONY: setup setup-demo test test-programs test-kernels test-debug test-packages
 
 setup:
 	$(Q)selftests/setup $(sort $(DEMO_PACKAGES) $(PACKAGES))
@@ -34,7 +37,7 @@ setup-demo:
 
 # A part that was left out has taken its tests with it, so a full run refuses.
 test-programs: all $(TEST_DEPS) $(foreach s,$(ON),$(call tests_on,$(s))) \
-	$(foreach k,$(filter $(GUEST_KERNELS),$(ON)),$(if $(call tests_on,$(k)),$(O)/kmod/$(k)/extmem.ko))
+	$(foreach k,$(filter $(ALL_KERNELS),$(ON)),$(if $(call tests_on,$(k)),$(O)/kmod/$(k)/extmem.ko))
 	$(if $(TESTS),,$(if $(LEFT_OUT),@echo "Not every part can be tested here; choose some with TESTS="; false))
 
 # The lists are complete only in a make that starts after the set-up. It writes
@@ -45,6 +48,19 @@ $(O)/test.args: test-programs
 test: setup
 	+$(Q)$(REMAKE) $(O)/test.args
 	$(Q)$(RUN_TESTS) $$(cat $(O)/test.args)
+
+# A fault that shows in one run of several needs the loads again and again.
+LOADS = $(strip $(call selected,$(filter selftests/load/%,$(GUEST_TESTS))))
+repeated = $(foreach n,$(shell seq $(1) $(REPEAT)),$(LOADS))
+
+$(O)/test-kernels.args: all $(TEST_DEPS) $(call selected,$(GUEST_TESTS)) \
+		$(foreach k,latest $(if $(LOADS),$(GUEST_KERNELS)),$(O)/kmod/$(k)/extmem.ko)
+	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2)) \
+		$(foreach k,$(GUEST_KERNELS),$(call suite,$(k),$(call repeated,1))) >$@
+
+test-kernels: setup
+	+$(Q)$(REMAKE) $(O)/test-kernels.args
+	$(Q)$(RUN_TESTS) $$(cat $(O)/test-kernels.args)
 
 $(O)/test-debug.args: all $(TEST_DEPS) $(call selected,$(DEBUG_TESTS) $(DEBUG_VM_TESTS)) $(O)/kmod/debug/extmem.ko
 	$(Q)echo $(call suite,vm,$(call selected,$(DEBUG_VM_TESTS)),$(DEBUG_SLOWDOWN)) \

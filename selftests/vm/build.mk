@@ -6,6 +6,8 @@ DEMO_PACKAGES += $(if $(filter 0,$(shell id -u)),,uidmap)
 DEBUG_PACKAGES := bc bison flex libelf-dev
 
 GUEST_KERNELS := 6.1 6.12
+# Only "make test-kernels" needs the last, which is a large download.
+ALL_KERNELS := $(GUEST_KERNELS) latest
 
 # The guest's kernel image, by its real path. It is rewritten only when it changes.
 .PRECIOUS: $(O)/kmod/%/kernel

@@ -5,7 +5,11 @@
 
 kernel_is_the_chosen_one_with_the_module()
 {
-	assert_match "$(uname -r)" "^${EXTMEM_GUEST/debug/6.12}\\."
+	if [[ $EXTMEM_GUEST == latest ]]; then
+		dpkg --compare-versions "$(uname -r)" ge 7.2 || fail "this is Linux $(uname -r)"
+	else
+		assert_match "$(uname -r)" "^${EXTMEM_GUEST/debug/6.12}\\."
+	fi
 	test -f "$EXTMEM_KO" -a -d /sys/module/extmem
 }
 
