@@ -195,10 +195,9 @@ install: $(INSTALLERS)
 uninstall: $(UNINSTALLERS)
 	$(Q)$(LDCONFIG)
 
-# One at a time, whatever -j says: they measure.
 bench: setup
 	+@$(REMAKE) all
-	+@for table in $(BENCH); do $(MAKE) $$table || exit; done
+	+@MAKE='$(MAKE)' selftests/bench/run $(O)/bench-logs $(BENCH)
 
 clean:
 	$(call quiet,CLEAN,$(O))rm -rf $(O)

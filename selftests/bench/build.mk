@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 PACKAGES += valgrind
+HOST_TESTS += selftests/bench/test-run.sh
 
 BENCH += bench-cost bench-streams bench-pauses bench-heaps
 BENCH_OUT := $(O)/selftests/bench

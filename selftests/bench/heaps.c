@@ -5,7 +5,14 @@
 #include "../kmod/cgroups.h"
 #include "../kmod/client.h"
 
+#define FEW_HEAPS	1000
 #define MAX_HEAPS	10000
+/* A dump that grew with the square would give 10. */
+#define LINEAR_WITHIN	2
+
+struct costs {
+	double sampler_percent, interval_ms, dump_us, kernel_bytes;
+};
 
 static struct heap heaps[MAX_HEAPS];
 
@@ -14,26 +21,35 @@ static long slab_bytes(void)
 	return 1024 * strtol(strstr(read_file("/proc/meminfo"), "Slab:") + 5, NULL, 10);
 }
 
-/* With no room, when it samples most often. */
-static double sampler_percent(void)
+/*
+ * With no room, when it samples most often. The sampler keeps its share of a CPU
+ * low by waiting longer when samples are dear, so its interval is the real price.
+ */
+static void measure_sampler(struct costs *costs)
 {
-	uint64_t spent, began;
+	uint64_t spent, samples, began;
+	double elapsed_ms;
 
 	must(write_file(cgroup_path("heaps", "memory.max"), "%llu",
 			strtoull(read_file("/sys/fs/cgroup/heaps/memory.current"), NULL, 10) +
 				8 * MiB));
 	sleep(3);
 	spent = summary_value("sample_ns");
+	samples = summary_value("samples");
 	began = now_ms();
 	sleep(20);
+	samples = summary_value("samples") - samples;
 	spent = summary_value("sample_ns") - spent;
+	elapsed_ms = now_ms() - began;
 	cgroup_make("heaps", "max");
-	return spent / 1e4 / (now_ms() - began);
+	costs->sampler_percent = spent / 1e4 / elapsed_ms;
+	costs->interval_ms = elapsed_ms / samples;
 }
 
-static void measure(int count)
+static struct costs measure(int count)
 {
 	uint64_t dump_ms = UINT64_MAX;
+	struct costs costs;
 	long slab;
 
 	for (int i = 0; i < count; i++) {
@@ -52,21 +68,36 @@ static void measure(int count)
 		must(dump(EXTMEM_CMD_HEAP_GET) == count);
 		dump_ms = now_ms() - began < dump_ms ? now_ms() - began : dump_ms;
 	}
-	printf("%-7d %-17.2f %-16.1f %ld\n", count, sampler_percent(), 1000.0 * dump_ms / count,
-	       slab / count);
+	costs.dump_us = 1000.0 * dump_ms / count;
+	costs.kernel_bytes = (double)slab / count;
+	measure_sampler(&costs);
+	printf("%-7d %-17.2f %-20.0f %-16.1f %.0f\n", count, costs.sampler_percent,
+	       costs.interval_ms, costs.dump_us, costs.kernel_bytes);
 	for (int i = 0; i < count; i++)
 		end_heap(&heaps[i]);
+	return costs;
+}
+
+static void judge(const char *what, double value, double most)
+{
+	printf("%s: %.2f  <= %g %s\n", what, value, most, value <= most ? "met" : "MISSED");
 }
 
 int main(void)
 {
+	struct costs few, many;
+
 	must(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2 * MAX_HEAPS, 2 * MAX_HEAPS }));
 	cgroup_make("heaps", "max");
 	cgroup_join("heaps");
 	puts("\nRegistered heaps, in a cgroup with no room.");
-	puts("The marks: 1% at 1,000; linear; 1,024 bytes.");
-	puts("heaps   sampler, % CPU    dump, us a heap  kernel bytes a heap");
-	measure(1000);
-	measure(MAX_HEAPS);
+	puts("heaps   sampler, % CPU    ms between samples   dump, us a heap  kernel bytes a heap");
+	few = measure(FEW_HEAPS);
+	many = measure(MAX_HEAPS);
+	judge("The sampler at 1,000 heaps, % CPU", few.sampler_percent, 1);
+	judge("A dump's time for each heap, at 10,000 to that at 1,000", many.dump_us / few.dump_us,
+	      LINEAR_WITHIN);
+	judge("Kernel bytes a heap at 1,000", few.kernel_bytes, 1024);
+	judge("Kernel bytes a heap at 10,000", many.kernel_bytes, 1024);
 	return 0;
 }

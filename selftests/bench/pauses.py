@@ -9,9 +9,12 @@ from table import column, interleave, ratios, show, spread, verdict
 
 LOOP = ["lua5.4", "selftests/bench/scripts/requests.lua"]
 
+# Its sources, wherever they are inlined, those that it shares with the module, and its own file.
+LIBRARY = r"libextmem/(src|include)/|kmod/\w+\.[ch]:|/libextmem\.so"
 
-def shares(*patterns: str) -> list[float]:
-    """The loop's instructions in the source files that match each pattern, in per cent."""
+
+def library_share() -> float:
+    """The loop's instructions that are in the library's code, in per cent."""
     with tempfile.NamedTemporaryFile() as profile:
         subprocess.run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=lua_resume",
                         f"--callgrind-out-file={profile.name}", *LOOP, "sliced", "2000"],
@@ -20,9 +23,9 @@ def shares(*patterns: str) -> list[float]:
                                         profile.name], text=True)
     counts = [(int(count.replace(",", "")), place)
               for count, place in re.findall(r"^ *([\d,]+) \([ \d.%]+\) +(.*)", text, re.M)]
-    ours = [sum(count for count, place in counts if re.search(files, place)) for files in patterns]
-    assert all(ours), "the library has no debugging information"
-    return [100 * count / counts[0][0] for count in ours]
+    ours = sum(count for count, place in counts if re.search(LIBRARY, place))
+    assert ours, "callgrind saw nothing of the library"
+    return 100 * ours / counts[0][0]
 
 
 results = interleave({how: [*LOOP, how, "7200"] for how in ("whole", "sliced")}, 5)
@@ -32,6 +35,5 @@ show("A Lua request loop with a 100 MB heap: the median and range of 5 runs",
      [[how, spread(column(runs, "p99"), 2), spread(column(runs, "longest"), 1),
        *([spread(longest, 2), verdict(longest, 0.25)] if how == "sliced" else ["", ""])]
       for how, runs in results.items()])
-whole, deferring = shares("libextmem/(src|include)/", r"libextmem/src/(poll|cycle|request)\.c")
-print(f"Its instructions in the library: {whole:.3f}%")
-print(f"In arming, checking and serving polls: {deferring:.3f}%  {verdict([deferring], 0.1)}")
+share = library_share()
+print(f"The library's share of the loop's instructions: {share:.3f}%  {verdict([share], 0.1)}")
