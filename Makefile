@@ -214,7 +214,9 @@ make test-kernels
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
 make test-packages
                  build the Debian packages and try them in a guest; compile for arm64
-make bench       print the benchmark tables
+make test-cpython
+                 compare CPython's own tests with and without extmem; TESTS='gc os', WAYS='module run'
+make bench       print the benchmark tables, and then the marks that were missed
 make lint        run every checker; FILES='a.c b.sh' checks only those
 make docs        build the manual, in $(O)/docs
 make install     install under PREFIX ($(PREFIX)) and DESTDIR; also: make uninstall
