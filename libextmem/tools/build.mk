@@ -8,8 +8,8 @@ ifeq ($(call have_pkg,$(CTL_PKGS)),)
 $(call leave_out,extmemctl: it needs libglib2.0-dev and libjansson-dev and libncurses-dev)
 else
 
-CTL_CFLAGS := $(call pkg_cflags,$(CTL_PKGS)) -DVERSION=\"$(VERSION)\" -Wno-unused-parameter \
-	-Wno-missing-field-initializers
+CTL_CFLAGS := -Ikmod $(call pkg_cflags,$(CTL_PKGS)) -DVERSION=\"$(VERSION)\" \
+	-Wno-unused-parameter -Wno-missing-field-initializers
 EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(wildcard libextmem/tools/*.c),$(CTL_CFLAGS),\
 	$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(CTL_PKGS)))
 ALL += $(EXTMEMCTL)

@@ -151,11 +151,11 @@ static void draw_bands(GString *out, const json_t *samples, const struct scale *
 	}
 }
 
-/* Returns whether any of it was within the scale. */
-static bool draw_line(GString *out, const json_t *samples, const struct scale *scale,
-		      const struct line *line)
+/* Returns what the legend adds to its label. */
+static const char *draw_line(GString *out, const json_t *samples, const struct scale *scale,
+			     const struct line *line)
 {
-	bool drawing = false, drawn = false;
+	bool drawing = false, drawn = false, known = false;
 	json_t *sample;
 
 	g_string_append_printf(out, "<path class='line' style='%s' d='M0 0", line->style);
@@ -169,9 +169,10 @@ static bool draw_line(GString *out, const json_t *samples, const struct scale *s
 					       y_of(scale, bytes));
 		drawing = shown;
 		drawn |= shown;
+		known |= bytes != 0;
 	}
 	g_string_append(out, "'/>\n");
-	return drawn;
+	return drawn ? "" : known ? " (off the scale)" : " (not recorded)";
 }
 
 static void draw_events(GString *out, const json_t *samples, const json_t *kills,
@@ -220,8 +221,7 @@ void chart_draw(GString *out, const struct recording *recording, const struct sc
 				       "<li><svg viewBox='0 0 24 12'><path class='line' "
 				       "style='%s' d='M0 6h24'/></svg>%s%s",
 				       line->style, line->label,
-				       draw_line(out, samples, scale, line) ? "" :
-									      " (off the scale)");
+				       draw_line(out, samples, scale, line));
 	draw_events(out, samples, recording->kills, scale);
 	g_string_append_printf(out, "</svg>\n<ul class='legend'>%s<li><b>|</b> collection"
 			       "<li><b class='bad'>&#9660;</b> kill</ul>\n", legend->str);

@@ -55,12 +55,20 @@ static bool has_answered(const json_t *before, const json_t *after)
 	       (int32_t)(get_number(after, "served") - get_number(before, "asked")) > 0;
 }
 
-static bool all_answered(const json_t *before, const json_t *after)
+/* A request that is declined stays unanswered, and there is no use in waiting for it. */
+static bool has_replied(const json_t *before, const json_t *after)
+{
+	return has_answered(before, after) ||
+	       (get_flag(after, "declined") && !get_flag(before, "declined"));
+}
+
+static bool all(bool (*test)(const json_t *before, const json_t *after), const json_t *before,
+		const json_t *after)
 {
 	json_t *heap;
 
 	for_each_row(heap, before)
-		if (!has_answered(heap, find_heap(after, heap)))
+		if (!test(heap, find_heap(after, heap)))
 			return false;
 	return true;
 }
@@ -74,6 +82,8 @@ static void report(const json_t *before, const json_t *after)
 		puts("it has ended");
 	else if (get_flag(before, "observe"))
 		puts("it only observes");
+	else if (!has_answered(before, after) && get_flag(after, "declined"))
+		puts("its runtime declined to collect");
 	else if (!has_answered(before, after))
 		puts("no answer: it is stopped, or has reached no safe point");
 	else
@@ -115,9 +125,9 @@ int cmd_collect(int argc, char **argv)
 		after = kernel_dump(EXTMEM_CMD_HEAP_GET, options.pid);
 		if (!after)
 			die("the module has stopped answering: %s", kernel_error());
-	} while (!all_answered(before, after) && g_get_monotonic_time() < deadline);
+	} while (!all(has_replied, before, after) && g_get_monotonic_time() < deadline);
 
 	for_each_row(heap, before)
 		report(heap, find_heap(after, heap));
-	return asked && all_answered(before, after) ? STATUS_OK : STATUS_FINDING;
+	return asked && all(has_answered, before, after) ? STATUS_OK : STATUS_FINDING;
 }

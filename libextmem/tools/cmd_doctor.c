@@ -11,14 +11,24 @@
 #include "text.h"
 
 static const struct argp argp = {
-	.doc = "Check the module, the versions, the limit in force and each heap, and say what to "
-	       "do about each problem.",
+	.doc = "Check the module, the preload, what the system allows, the limit in force and "
+	       "each heap, and say what to do about each problem.",
+};
+
+enum verdict {
+	FINE,
+	NOTE,		/* an optional part is absent */
+	PROBLEM,
 };
 
 static int problems;
 
-G_GNUC_PRINTF(3, 4) static void say(bool fine, const char *advice, const char *format, ...)
+G_GNUC_PRINTF(3, 4) static void say(enum verdict verdict, const char *advice, const char *format,
+				    ...)
 {
+	static const char *const words[] = {
+		[FINE] = "ok", [NOTE] = "note", [PROBLEM] = "PROBLEM",
+	};
 	g_autofree char *text = NULL, *printable = NULL;
 	va_list args;
 
@@ -26,10 +36,10 @@ G_GNUC_PRINTF(3, 4) static void say(bool fine, const char *advice, const char *f
 	text = g_strdup_vprintf(format, args);
 	va_end(args);
 	printable = text_printable(text);
-	printf("%-8s %s\n", fine ? "ok" : "PROBLEM", printable);
+	printf("%-8s %s\n", words[verdict], printable);
 	if (advice)
 		printf("%-8s %s\n", "", advice);
-	problems += !fine;
+	problems += verdict == PROBLEM;
 }
 
 static bool check_module(void)
@@ -37,18 +47,18 @@ static bool check_module(void)
 	struct utsname system;
 
 	uname(&system);
-	say(true, NULL, "extmemctl %s, on Linux %s", VERSION, system.release);
+	say(FINE, NULL, "extmemctl %s, on Linux %s", VERSION, system.release);
 	if (!kernel_connect()) {
-		say(false,
-		    "Run \"modprobe extmem\" on the host. Without it hidden limits are missed.",
-		    "the kernel module is not loaded");
+		say(NOTE,
+		    "Run \"modprobe extmem\" on the host if you want it to see hidden limits.",
+		    "the kernel module is not loaded, and extmem works without it");
 		return false;
 	}
 	if (kernel_version() == EXTMEM_FAMILY_VERSION)
-		say(true, NULL, "the kernel module is loaded, with netlink version %u",
+		say(FINE, NULL, "the kernel module is loaded, with netlink version %u",
 		    kernel_version());
 	else
-		say(false, "Install both from the same release.",
+		say(PROBLEM, "Install both from the same release.",
 		    "the module has netlink version %u, and extmemctl %u", kernel_version(),
 		    EXTMEM_FAMILY_VERSION);
 	return true;
@@ -61,7 +71,17 @@ static enum extmem_answer decline(void *ctx, const struct extmem_request *reques
 
 static void complain_of_setting(const char *message)
 {
-	say(false, "Correct it, or unset it.", "%s", message);
+	say(PROBLEM, "Correct it, or unset it.", "%s", message);
+}
+
+/* After the reason for the mode, @why has a clause for each thing that was denied. */
+static void report_denials(const char *why)
+{
+	g_auto(GStrv) clauses = g_strsplit(why, ";", -1);
+
+	for (unsigned int i = 1; i < g_strv_length(clauses); i++)
+		say(PROBLEM, "Programs still run. Allow it in the sandbox to get all of extmem.",
+		    "extmem does less here: %s", g_strstrip(clauses[i]));
 }
 
 /* Makes a heap, to find what a program started from this shell would. */
@@ -76,28 +96,31 @@ static void check_own_heap(bool module)
 
 	extmem_set_log(complain_of_setting);
 	if (extmem_heap_create(&opts, &heap)) {
-		say(false, "Load the module, or unset the variable.", "%s", extmem_last_error());
+		say(PROBLEM, "Load the module, or unset the variable.", "%s", extmem_last_error());
 		return;
 	}
 	extmem_stats(heap, &stats);
 	if (stats.mode != (module ? EXTMEM_MODE_MODULE : EXTMEM_MODE_ALONE))
-		say(false, "Unset EXTMEM_MODE, or raise the module's max_user_heaps.",
+		say(PROBLEM, "Unset EXTMEM_MODE, or raise the module's max_user_heaps.",
 		    "a new heap's mode is \"%s\": %s", extmem_mode_name(stats.mode), stats.why);
+	else
+		say(FINE, NULL, "a new heap's mode is \"%s\"", extmem_mode_name(stats.mode));
+	report_denials(stats.why);
 	heaps = module ? kernel_dump(EXTMEM_CMD_HEAP_GET, getpid()) : NULL;
 	limit = get_number(json_array_get(heaps, 0), "limit");
 	extmem_heap_destroy(heap);
 
 	if (extmem_room(&room))
-		say(false, "Mount /proc and /sys/fs/cgroup.", "no limit can be read from files");
+		say(PROBLEM, "Mount /proc and /sys/fs/cgroup.", "no limit can be read from files");
 	else if (room.cgroup_version)
-		say(true, NULL, "a cgroup (v%" PRIu64 ") limits this shell to %s, with %s of room",
+		say(FINE, NULL, "a cgroup (v%" PRIu64 ") limits this shell to %s, with %s of room",
 		    room.cgroup_version, text_size(room.limit).s, text_size(room.room).s);
 	else
-		say(true, NULL,
+		say(FINE, NULL,
 		    "no visible cgroup limit is tighter than the host's %s, with %s of room",
 		    text_size(room.limit).s, text_size(room.room).s);
 	if (limit && limit < room.limit)
-		say(true, NULL, "the limit in force is %s, which only the module can see",
+		say(FINE, NULL, "the limit in force is %s, which only the module can see",
 		    text_size(limit).s);
 }
 
@@ -108,18 +131,27 @@ static void check_heap(const json_t *heap, bool module)
 	uint64_t futile = get_number(heap, "futile_collections");
 
 	if (module && json_is_false(json_object_get(heap, "registered")))
-		say(false,
+		say(PROBLEM,
 		    "It attaches at its next collection or dispatch, unless EXTMEM_MODE forbids.",
 		    "%s has a heap that is not registered with the module", who);
 	if (get_flag(heap, "stalled"))
-		say(false,
+		say(PROBLEM,
 		    "Let its event loop turn, or have it call extmem_poll() or extmem_dispatch().",
 		    "%s has a heap that does not answer", who);
+	if (get_flag(heap, "awaits_turn"))
+		say(PROBLEM, "Let its long loops yield, with setImmediate() in Node.",
+		    "%s has finalizers that wait for the event loop to turn", who);
+	if (get_flag(heap, "declined"))
+		say(NOTE, "Its collector may be switched off. It will be asked again.",
+		    "%s declined the last request to collect", who);
+	if (get_flag(heap, "limited"))
+		say(PROBLEM, "Run doctor in its sandbox, or read \"why\" in its stats.",
+		    "%s was denied something by the system, so extmem does less", who);
 	if (get_number(heap, "violations") || get_number(heap, "valve_firings"))
-		say(false, "Run it with EXTMEM_VERIFY=1, and poll in its long loops.",
+		say(PROBLEM, "Run it with EXTMEM_VERIFY=1, and poll in its long loops.",
 		    "%s has polled where it must not, or too seldom", who);
 	if (futile > 10 && futile > get_number(heap, "full_collections") / 2)
-		say(false, "Its charged objects stay alive: holders() tells what keeps them.",
+		say(PROBLEM, "Its charged objects stay alive: holders() tells what keeps them.",
 		    "%s has run %" PRIu64 " futile collections", who, futile);
 }
 
@@ -140,7 +172,7 @@ int cmd_doctor(int argc, char **argv)
 	for_each_row(heap, pages)
 		if (!get_flag(heap, "registered"))
 			check_heap(heap, module);
-	say(true, NULL, "heaps that you may see: %zu",
+	say(FINE, NULL, "heaps that you may see: %zu",
 	    MAX(json_array_size(registered), json_array_size(pages)));
 	return problems ? STATUS_FINDING : STATUS_OK;
 }

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "cli.h"
+#include "figures.h"
 #include "text.h"
 #include "view.h"
 
@@ -19,21 +20,20 @@ struct options {
 
 struct metric {
 	const char *name, *key, *help;
+	enum fold fold;
 };
 
+/* The counters follow these. */
 static const struct metric process_metrics[] = {
 	{ "heaps", "heaps", "Heaps that are alive." },
-	{ "stalled_processes", "stalls", "Processes with a heap that does not answer." },
+	{ "stalled_processes", "stalled", "Processes with a heap that does not answer." },
+	{ "awaiting_turn_processes", "awaits_turn",
+	  "Processes whose finalizers wait for the event loop to turn." },
+	{ "declining_processes", "declined", "Processes whose runtime declined the last request." },
+	{ "limited_processes", "limited", "Processes to which the system denied something." },
 	{ "charged_bytes", "bytes", "Native bytes that wrappers keep alive." },
 	{ "objects", "objects", "Wrappers that carry a charge." },
 	{ "rss_bytes", "rss", "Resident memory of the processes." },
-	{ "requests", "requests", "Collections that the live heaps have asked for." },
-	{ "collections", "collections", "Collections that the live heaps have run." },
-	{ "futile_collections", "futile_collections", "Full ones that gave back next to nothing." },
-	{ "freed_bytes", "freed_bytes", "What those collections gave back." },
-	{ "collect_seconds", "collect_ns", "Time spent in them." },
-	{ "valve_firings", "valve_firings", "Conservative collections run as a last resort." },
-	{ "violations", "violations", "Safe points that were refused." },
 	{}
 }, type_metrics[] = {
 	{ "type_bytes", "bytes", "Native bytes of one type." },
@@ -100,10 +100,10 @@ static json_t *sum_by_labels(json_t *rows, const char *const *labels, const stru
 
 		if (!json_object_get(series, key))
 			json_object_set_new(series, key, json_object());
-		set_number(row, "stalls", get_flag(row, "stalled"));
+		/* A flag counts as 1. */
 		for (const struct metric *metric = metrics; metric->name; metric++)
-			add_number(json_object_get(series, key), metric->key,
-				   get_number(row, metric->key));
+			fold_number(json_object_get(series, key), metric->key, metric->fold,
+				    get_number(row, metric->key) + get_flag(row, metric->key));
 	}
 	return series;
 }
@@ -131,6 +131,25 @@ static void put_metrics(GString *out, json_t *rows, const char *const *labels,
 	json_decref(rows);
 }
 
+static void put_process_metrics(GString *out, const json_t *snapshot)
+{
+	g_autoptr(GArray) metrics = g_array_new(TRUE, TRUE, sizeof(struct metric));
+
+	g_array_append_vals(metrics, process_metrics, G_N_ELEMENTS(process_metrics) - 1);
+	for (const struct counter *counter = counters; counter->key; counter++) {
+		g_autoptr(GString) name = g_string_new(counter->key);
+		struct metric metric = { NULL, counter->key, counter->help, counter->fold };
+
+		/* Prometheus has all times in seconds. */
+		if (g_str_has_suffix(name->str, "_ns"))
+			g_string_overwrite(name, name->len - strlen("ns"), "seconds");
+		metric.name = g_intern_string(name->str);
+		g_array_append_val(metrics, metric);
+	}
+	put_metrics(out, views[BY_PROCESS].rows(snapshot), (const char *[]){ "comm", "comm", NULL },
+		    &g_array_index(metrics, struct metric, 0));
+}
+
 int cmd_metrics(int argc, char **argv)
 {
 	struct options options = { .output = "-" };
@@ -143,8 +162,7 @@ int cmd_metrics(int argc, char **argv)
 			"# HELP extmem_module_used Whether these figures come from the module.\n"
 			"# TYPE extmem_module_used gauge\nextmem_module_used %d\n",
 			!strcmp(get_text(snapshot, "source"), "module"));
-	put_metrics(out, views[BY_PROCESS].rows(snapshot), (const char *[]){ "comm", "comm", NULL },
-		    process_metrics);
+	put_process_metrics(out, snapshot);
 	put_metrics(out, views[BY_TYPE].rows(snapshot),
 		    (const char *[]){ "comm", "comm", "type", "name", NULL }, type_metrics);
 	put_metrics(out, views[BY_DOMAIN].rows(snapshot),

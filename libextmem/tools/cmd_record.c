@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 #include <errno.h>
 #include <signal.h>
-#include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "recording.h"
 #include "text.h"
+#include "tree.h"
 #include "view.h"
 
 /* In one sample. The smallest beyond these are summed, so that a line has a bound. */
@@ -22,8 +21,7 @@ struct recorder {
 
 	FILE *file;
 	int64_t start_us, start_real_us;
-	pid_t child;
-	int status;
+	struct tree tree;	/* of the command */
 	bool child_reported;	/* as killed */
 	GHashTable *counts;	/* a heap's id -> its row in the last sample */
 	GHashTable *pids;	/* that have been recorded, and not yet seen killed */
@@ -67,7 +65,7 @@ static const struct argp argp = {
 	},
 	.parser = parse_option,
 	.args_doc = "[-- COMMAND...]",
-	.doc = "Record the heaps of a command and its descendants, or all heaps until interrupted."
+	.doc = "Record a command and all its descendants, or all heaps until interrupted."
 	       "\vWith a command, the exit status is the command's.",
 	.children = (const struct argp_child[]){ { &selection_argp }, {} },
 };
@@ -84,19 +82,6 @@ static json_t *new_event(const struct recorder *recorder, const char *event)
 {
 	return json_pack("{sssI}", "event", event, "ms",
 			 (json_int_t)(g_get_monotonic_time() - recorder->start_us) / 1000);
-}
-
-/* We are their subreaper, so even orphans lead back to us. */
-static bool is_descendant(pid_t pid)
-{
-	while (pid > 1 && pid != getpid()) {
-		g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *stat = NULL;
-
-		if (!g_file_get_contents(path, &stat, NULL, NULL) || !strrchr(stat, ')'))
-			return false;
-		pid = g_ascii_strtoll(strrchr(stat, ')') + strlen(") S "), NULL, 10);
-	}
-	return pid == getpid();
 }
 
 /* The counts go on rising when a heap ends. */
@@ -127,7 +112,7 @@ static void keep_ours(struct recorder *recorder, json_t *heaps)
 	for (size_t i = json_array_size(heaps); i--;) {
 		json_t *heap = json_array_get(heaps, i);
 
-		if (recorder->command && !is_descendant(get_number(heap, "pid")))
+		if (recorder->command && !tree_has(&recorder->tree, get_number(heap, "pid")))
 			json_array_remove(heaps, i);
 		else
 			count_heap(recorder, heap, counts);
@@ -153,12 +138,21 @@ static json_t *sum_types(const json_t *snapshot)
 	return types;
 }
 
+static void set_tree_figures(json_t *event, const struct tree *tree)
+{
+	set_number(event, "processes", tree->processes);
+	set_number(event, "rss", tree->rss);
+	set_number(event, "peak_rss", tree->peak_rss);
+}
+
 static void put_sample(struct recorder *recorder)
 {
 	g_autoptr(json_t) snapshot = snapshot_take(&recorder->selection), processes = NULL;
 	json_t *row, *sample = new_event(recorder, "sample");
 	uint64_t bytes = 0, rss = 0, ceiling = 0, limit = 0;
 
+	if (recorder->command)
+		tree_look(&recorder->tree, &recorder->selection);
 	keep_ours(recorder, json_object_get(snapshot, "heaps"));
 	processes = views[BY_PROCESS].rows(snapshot);
 	for_each_row(row, processes) {
@@ -168,8 +162,11 @@ static void put_sample(struct recorder *recorder)
 		limit = MAX(limit, get_number(row, "limit"));
 	}
 	set_number(sample, "processes", json_array_size(processes));
+	set_number(sample, "heaps", json_array_size(json_object_get(snapshot, "heaps")));
 	set_number(sample, "bytes", bytes);
 	set_number(sample, "rss", rss);
+	if (recorder->command)
+		set_tree_figures(sample, &recorder->tree);
 	set_number(sample, "ceiling", ceiling);
 	set_number(sample, "limit", limit);
 	json_object_update(sample, recorder->totals);
@@ -203,24 +200,8 @@ static void put_oom_kills(struct recorder *recorder)
 		    !g_hash_table_remove(recorder->pids, GSIZE_TO_POINTER(pid)))
 			continue;
 		put_kill(recorder, pid, get_text(heap, "comm"), "out of memory");
-		recorder->child_reported |= pid == (uint64_t)recorder->child;
+		recorder->child_reported |= pid == (uint64_t)recorder->tree.root;
 	}
-}
-
-static void start_command(struct recorder *recorder, const sigset_t *mask)
-{
-	posix_spawnattr_t attributes;
-	int err;
-
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, mask);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	err = posix_spawnp(&recorder->child, recorder->command[0], NULL, &attributes,
-			   recorder->command, environ);
-	posix_spawnattr_destroy(&attributes);
-	if (err)
-		die("cannot run %s: %s", recorder->command[0], strerror(err));
 }
 
 /* Returns false when the recording is over. */
@@ -231,18 +212,16 @@ static bool wait_until(struct recorder *recorder, int64_t when_us, const sigset_
 		struct timespec timeout = { left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000 };
 		siginfo_t info;
 		int signal = sigtimedwait(signals, &info, &timeout);
-		pid_t pid;
 
 		if (signal < 0)
 			return true;
-		if (signal != SIGCHLD && !recorder->child)
+		if (signal != SIGCHLD && !recorder->command)
 			return false;
 		/* What the terminal sends, the command has had too. */
 		if (signal != SIGCHLD && info.si_code != SI_KERNEL)
-			kill(recorder->child, signal);
-		while ((pid = waitpid(-1, &recorder->status, WNOHANG)) > 0)
-			if (pid == recorder->child)
-				return false;
+			kill(recorder->tree.root, signal);
+		if (recorder->command && tree_reap(&recorder->tree))
+			return false;
 	}
 }
 
@@ -265,9 +244,9 @@ static void begin(struct recorder *recorder, sigset_t *signals)
 	recorder->totals = json_object();
 	recorder->start_us = g_get_monotonic_time();
 	recorder->start_real_us = g_get_real_time();
-	put_line(recorder, json_pack("{sssissso}", "format", RECORDING_FORMAT, "version",
+	put_line(recorder, json_pack("{sssisssosb}", "format", RECORDING_FORMAT, "version",
 				     RECORDING_VERSION, "started", started, "command",
-				     new_text(command ?: "", 4096)));
+				     new_text(command ?: "", 4096), "whole_tree", !!command));
 
 	sigemptyset(signals);
 	for (const int *s = (const int[]){ SIGINT, SIGTERM, SIGHUP, SIGCHLD, 0 }; *s; s++)
@@ -275,7 +254,26 @@ static void begin(struct recorder *recorder, sigset_t *signals)
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, signals, &old);
 	if (command)
-		start_command(recorder, &old);
+		tree_start(&recorder->tree, recorder->command, &old);
+}
+
+/* Returns the command's exit status. */
+static int put_command_end(struct recorder *recorder)
+{
+	struct tree *tree = &recorder->tree;
+	bool signalled = WIFSIGNALED(tree->status);
+	int status = signalled ? 128 + WTERMSIG(tree->status) : WEXITSTATUS(tree->status);
+	json_t *end;
+
+	if (signalled && WTERMSIG(tree->status) == SIGKILL && !recorder->child_reported)
+		put_kill(recorder, tree->root, recorder->command[0], "SIGKILL");
+	tree_look(tree, &recorder->selection);
+	end = new_event(recorder, "end");
+	set_number(end, "status", status);
+	set_number(end, "cpu_ns", tree->cpu_ns);
+	set_tree_figures(end, tree);
+	put_line(recorder, end);
+	return status;
 }
 
 int cmd_record(int argc, char **argv)
@@ -283,8 +281,6 @@ int cmd_record(int argc, char **argv)
 	struct recorder recorder = { .path = "extmem.jsonl", .interval_us = 100000 };
 	int64_t next_us, end_us;
 	sigset_t signals;
-	int status;
-	json_t *end;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &recorder);
 	begin(&recorder, &signals);
@@ -297,13 +293,8 @@ int cmd_record(int argc, char **argv)
 	} while (wait_until(&recorder, MIN(next_us, end_us), &signals) && next_us <= end_us);
 
 	put_oom_kills(&recorder);
-	status = WIFSIGNALED(recorder.status) ? 128 + WTERMSIG(recorder.status) :
-						WEXITSTATUS(recorder.status);
-	if (WIFSIGNALED(recorder.status) && status == 128 + SIGKILL && !recorder.child_reported)
-		put_kill(&recorder, recorder.child, recorder.command[0], "SIGKILL");
-	end = new_event(&recorder, "end");
 	if (recorder.command)
-		set_number(end, "status", status);
-	put_line(&recorder, end);
-	return status;
+		return put_command_end(&recorder);
+	put_line(&recorder, new_event(&recorder, "end"));
+	return STATUS_OK;
 }

@@ -6,6 +6,14 @@
 #include "text.h"
 
 #define MAX_TYPE_ROWS	20
+#define UNKNOWN		UINT64_MAX
+
+/* A row of the table. */
+struct figure {
+	const char *label, *key;
+	uint64_t (*of)(const struct recording *recording, const char *key);
+	struct brief (*format)(uint64_t value);
+};
 
 struct report {
 	const char *output;
@@ -79,54 +87,132 @@ static struct brief text_count(uint64_t count)
 	return text;
 }
 
-static void put_row(GString *out, const char *label, struct brief (*format)(uint64_t),
-		    const uint64_t *values, int count)
+static bool has_whole_tree(const struct recording *recording)
 {
+	return get_flag(recording->header, "whole_tree");
+}
+
+/* Without the whole tree, only a process with a heap has any RSS. */
+static bool saw_heap(const struct recording *recording)
+{
+	return peak_of(recording, has_whole_tree(recording) ? "heaps" : "rss", false);
+}
+
+static uint64_t kills_of(const struct recording *recording, const char *key)
+{
+	return json_array_size(recording->kills);
+}
+
+static uint64_t peak_rss_of(const struct recording *recording, const char *key)
+{
+	uint64_t sampled = MAX(peak_of(recording, "rss", false), peak_of(recording, key, false));
+
+	return MAX(sampled, get_number(recording->end, key)) ?: UNKNOWN;
+}
+
+static uint64_t heap_figure_of(const struct recording *recording, const char *key)
+{
+	return saw_heap(recording) ? peak_of(recording, key, false) : UNKNOWN;
+}
+
+static uint64_t type_bytes_of(const struct recording *recording, const char *key)
+{
+	return saw_heap(recording) ? peak_of(recording, key, true) : UNKNOWN;
+}
+
+static uint64_t end_figure_of(const struct recording *recording, const char *key)
+{
+	return json_object_get(recording->end, key) ? get_number(recording->end, key) : UNKNOWN;
+}
+
+static struct brief text_ms(uint64_t ms)
+{
+	return text_duration(MIN(ms, UINT64_MAX / 1000000) * 1000000);
+}
+
+static const struct figure figures[] = {
+	{ "kills", NULL, kills_of, text_count },
+	{ "peak RSS", "peak_rss", peak_rss_of, text_size },
+	{ "exit status", "status", end_figure_of, text_count },
+	{ "duration", "ms", end_figure_of, text_ms },
+	{ "CPU time", "cpu_ns", end_figure_of, text_duration },
+	{ "peak charged", "bytes", heap_figure_of, text_size },
+	{ "limit", "limit", heap_figure_of, text_size },
+	{ "collections", "collections", heap_figure_of, text_count },
+	{ "futile collections", "futile_collections", heap_figure_of, text_count },
+	{ "time collecting", "collect_ns", heap_figure_of, text_duration },
+};
+
+static bool same_scope(const struct report *report)
+{
+	return report->count < 2 ||
+	       has_whole_tree(&report->recordings[0]) == has_whole_tree(&report->recordings[1]);
+}
+
+static bool is_comparable(const struct report *report, const struct figure *figure)
+{
+	if (figure->of == peak_rss_of)
+		return same_scope(report);
+	return figure->of != end_figure_of || strcmp(figure->key, "status");
+}
+
+static void put_row(GString *out, const struct report *report, const struct figure *figure)
+{
+	uint64_t values[] = { UNKNOWN, UNKNOWN };
+
 	g_string_append(out, "<tr><td>");
-	put_html(out, label);
-	g_string_append_printf(out, "<td>%s", format(values[0]).s);
-	if (count == 2)
-		g_string_append_printf(out, "<td>%s", format(values[1]).s);
-	if (count == 2 && values[0])
+	put_html(out, figure->label);
+	for (int i = 0; i < report->count; i++) {
+		values[i] = figure->of(&report->recordings[i], figure->key);
+		g_string_append_printf(out, "<td>%s",
+				       values[i] == UNKNOWN ? "-" : figure->format(values[i]).s);
+	}
+	if (values[0] && values[0] != UNKNOWN && values[1] != UNKNOWN &&
+	    is_comparable(report, figure))
 		g_string_append_printf(out, "<td>%+.0f%%",
 				       100 * ((double)values[1] / (double)values[0] - 1));
 	g_string_append_c(out, '\n');
 }
 
-static void put_peaks(GString *out, const struct report *report, const char *label, const char *key,
-		      bool is_type, struct brief (*format)(uint64_t))
-{
-	const uint64_t values[] = { peak_of(&report->recordings[0], key, is_type),
-				    peak_of(&report->recordings[1], key, is_type) };
-
-	put_row(out, label, format, values, report->count);
-}
-
 static void put_figures(GString *out, const struct report *report, const struct scale *scale)
 {
-	const uint64_t kills[] = { json_array_size(report->recordings[0].kills),
-				   json_array_size(report->recordings[1].kills) };
-
 	g_string_append(out, "<h2>Figures</h2>\n<table>\n<tr><th>");
 	for (int i = 0; i < report->count; i++) {
 		g_string_append(out, "<th>");
 		put_html(out, report->recordings[i].name);
 	}
 	g_string_append(out, report->count == 2 ? "<th>change\n" : "\n");
-	put_row(out, "kills", text_count, kills, report->count);
-	put_peaks(out, report, "peak RSS", "rss", false, text_size);
-	put_peaks(out, report, "peak charged", "bytes", false, text_size);
-	put_peaks(out, report, "limit", "limit", false, text_size);
-	put_peaks(out, report, "collections", "collections", false, text_count);
-	put_peaks(out, report, "futile collections", "futile_collections", false, text_count);
-	put_peaks(out, report, "time collecting", "collect_ns", false, text_duration);
+	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+		put_row(out, report, &figures[i]);
 	for (size_t i = 0; i < MIN(json_array_size(scale->types), MAX_TYPE_ROWS); i++) {
 		const char *name = get_text(json_array_get(scale->types, i), "name");
 		g_autofree char *label = g_strconcat("peak of ", name, NULL);
 
-		put_peaks(out, report, label, name, true, text_size);
+		put_row(out, report, &(struct figure){ label, name, type_bytes_of, text_size });
 	}
-	g_string_append(out, "</table>\n");
+	g_string_append(out, "</table>\n<p>A dash is a figure that was not recorded.\n");
+	if (!same_scope(report))
+		g_string_append(out,
+				"<p class='bad'>RSS is not compared: one recording has all of a "
+				"command's processes, and the other only processes with a heap.\n");
+}
+
+static void put_caveats(GString *out, const struct recording *recording)
+{
+	uint64_t left = get_number(recording->end, "processes");
+
+	if (!recording->end)
+		g_string_append(out, "<p class='bad'>This recording was cut short.\n");
+	if (left)
+		g_string_append_printf(out, "<p>The command left %" PRIu64 " process%s running.\n",
+				       left, left == 1 ? "" : "es");
+	if (saw_heap(recording))
+		return;
+	if (has_whole_tree(recording))
+		g_string_append(out, "<p>No heap was seen. A kill shows only if it was of the "
+				     "command itself.\n");
+	else
+		g_string_append(out, "<p class='bad'>No heap was seen.\n");
 }
 
 static void put_recording(GString *out, const struct recording *recording,
@@ -141,10 +227,7 @@ static void put_recording(GString *out, const struct recording *recording,
 	g_string_append(out, " <code>");
 	put_html(out, get_text(recording->header, "command"));
 	g_string_append(out, "</code>\n");
-	if (!recording->end)
-		g_string_append(out, "<p class='bad'>This recording was cut short.\n");
-	if (!peak_of(recording, "rss", false))
-		g_string_append(out, "<p class='bad'>No heap was seen.\n");
+	put_caveats(out, recording);
 	chart_draw(out, recording, scale);
 	for_each_row(kill, recording->kills) {
 		g_autofree char *text =

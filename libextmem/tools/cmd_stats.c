@@ -44,6 +44,14 @@ static json_t *sorted_rows(const json_t *snapshot, const struct view *view,
 	return rows;
 }
 
+static void print_notes(const json_t *snapshot)
+{
+	g_auto(GStrv) notes = view_notes(snapshot);
+
+	for (char **note = notes; *note; note++)
+		printf("%s%s\n", note == notes ? "\n" : "", *note);
+}
+
 int cmd_stats(int argc, char **argv)
 {
 	g_autoptr(json_t) snapshot = NULL, output = NULL;
@@ -62,6 +70,7 @@ int cmd_stats(int argc, char **argv)
 		output = sorted_rows(snapshot, options.by.view, &options.by);
 		printf("From %s.\n", snapshot_source(snapshot));
 		table_print(output, options.by.view->columns);
+		print_notes(snapshot);
 	}
 
 	filtered = options.selection.pid || options.selection.cgroup;

@@ -111,12 +111,23 @@ static int draw_gauges(const struct top *top, int y)
 	return y;
 }
 
+/* They stand above the last line. Returns the first line that they take. */
+static int draw_notes(const struct top *top)
+{
+	g_auto(GStrv) notes = view_notes(top->now);
+	int count = MIN((int)g_strv_length(notes), LINES / 4);
+
+	for (int i = 0; i < count; i++)
+		put_line(LINES - 1 - count + i, A_BOLD, notes[i]);
+	return LINES - 1 - count;
+}
+
 static void draw(const struct top *top)
 {
 	g_autoptr(json_t) rows = top->by.view->rows(top->now);
 	g_autoptr(GPtrArray) lines = NULL;
 	g_autofree char *title = NULL;
-	int y;
+	int y, end;
 
 	if (top->before)
 		add_rates(top, rows);
@@ -129,7 +140,8 @@ static void draw(const struct top *top)
 	erase();
 	put_line(0, A_BOLD, title);
 	y = draw_gauges(top, 1) + 1;
-	for (unsigned int i = 0; i < lines->len && y < LINES - 1; i++)
+	end = draw_notes(top);
+	for (unsigned int i = 0; i < lines->len && y < end; i++)
 		put_line(y++, i ? A_NORMAL : A_REVERSE, lines->pdata[i]);
 	put_line(LINES - 1, A_DIM, "p processes  h heaps  t types  d domains  s sort  q quit");
 	refresh();

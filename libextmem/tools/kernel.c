@@ -4,7 +4,41 @@
 
 #include <netlink/genl/genl.h>
 
-#include "snapshot.h"
+#include "figures.h"
+
+enum kind { NUMBER, TEXT, FLAG };
+
+/* Those that become one member of a row each, as the counters do too. */
+static const struct attribute {
+	int type;
+	const char *key;
+	enum kind kind;
+} attributes[] = {
+	{ EXTMEM_A_ID, "id" },
+	{ EXTMEM_A_PID, "pid" },
+	{ EXTMEM_A_UID, "uid" },
+	{ EXTMEM_A_COMM, "comm", TEXT },
+	{ EXTMEM_A_NAME, "name", TEXT },
+	{ EXTMEM_A_CGROUP, "cgroup", TEXT },
+	{ EXTMEM_A_HEAPS, "heaps" },
+	{ EXTMEM_A_ASKED, "asked" },
+	{ EXTMEM_A_SERVED, "served" },
+	{ EXTMEM_A_HOST, "host", FLAG },
+	{ EXTMEM_A_OOM_KILLED, "oom_killed", FLAG },
+	{ EXTMEM_A_ENDED_NS, "ended_ns" },
+	{ EXTMEM_A_BYTES, "bytes" },
+	{ EXTMEM_A_OBJECTS, "objects" },
+	{ EXTMEM_A_UNCOUNTED_BYTES, "uncounted_bytes" },
+	{ EXTMEM_A_RSS, "rss" },
+	{ EXTMEM_A_FLOOR, "floor" },
+	{ EXTMEM_A_HEADROOM, "headroom" },
+	{ EXTMEM_A_CEILING, "ceiling" },
+	{ EXTMEM_A_LIMIT, "limit" },
+	{ EXTMEM_A_ROOM, "room" },
+	{ EXTMEM_A_USAGE, "usage" },
+	{ EXTMEM_A_CACHE, "cache" },
+	{ EXTMEM_A_GRANTED, "granted" },
+};
 
 static struct nl_sock *sock;
 static uint32_t family, version;
@@ -109,22 +143,32 @@ static json_t *parse_type(struct nlattr *nest)
 	return type;
 }
 
+/* One that a later module adds has no key, and is passed over. */
+static struct attribute find_attribute(int type)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++)
+		if (attributes[i].type == type)
+			return attributes[i];
+	for (const struct counter *counter = counters; counter->key; counter++)
+		if (counter->attribute == type)
+			return (struct attribute){ type, counter->key };
+	return (struct attribute){ type };
+}
+
 static void parse_attribute(json_t *row, struct nlattr *attr)
 {
-	int type = nla_type(attr);
+	struct attribute known = find_attribute(nla_type(attr));
 
-	if (type == EXTMEM_A_TYPE)
+	if (known.type == EXTMEM_A_TYPE)
 		json_array_append_new(json_object_get(row, "types"), parse_type(attr));
-	else if (type == EXTMEM_A_FLAGS)
+	else if (known.type == EXTMEM_A_FLAGS)
 		set_heap_flags(row, nla_get_u32(attr));
-	else if (type == EXTMEM_A_HOST || type == EXTMEM_A_OOM_KILLED)
-		json_object_set_new(row, type == EXTMEM_A_HOST ? "host" : "oom_killed",
-				    json_true());
-	else if (type >= EXTMEM_A_COMM && type <= EXTMEM_A_CGROUP)
-		json_object_set_new(row, attribute_names[type],
-				    new_text(nla_data(attr), nla_len(attr)));
-	else if (type <= EXTMEM_A_MAX && attribute_names[type])
-		set_number(row, attribute_names[type],
+	else if (known.kind == FLAG)
+		json_object_set_new(row, known.key, json_true());
+	else if (known.kind == TEXT)
+		json_object_set_new(row, known.key, new_text(nla_data(attr), nla_len(attr)));
+	else if (known.key)
+		set_number(row, known.key,
 			   nla_len(attr) == sizeof(uint32_t) ? nla_get_u32(attr) :
 							       nla_get_u64(attr));
 }

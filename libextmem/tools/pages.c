@@ -5,35 +5,40 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "snapshot.h"
-#include "text.h"
+#include "decode.h"
+#include "figures.h"
+#include "process.h"
 
 #define PAGE_LINK	"/memfd:" EXTMEM_MEMFD_NAME " (deleted)"
 
-static uint64_t figure(int64_t own, int64_t remote)
+static json_t *parse_name(const char *shared)
 {
-	int64_t both = (uint64_t)own + (uint64_t)remote;
+	char name[EXTMEM_NAME_LEN];
 
-	return MAX(both, 0);
+	extmem_page_name(name, shared);
+	return new_text(name, sizeof(name));
 }
 
-static void parse_type(const struct extmem_page_type *shared, json_t *heap)
+static json_t *parse_types(const struct extmem_page *page)
 {
-	bool uncounted = shared->flags & EXTMEM_TYPE_F_UNCOUNTED;
-	json_t *type = json_pack("{sosb}", "name", new_text(shared->name, EXTMEM_NAME_LEN - 1),
-				 "uncounted", uncounted);
+	json_t *types = json_array();
 
-	set_number(type, "bytes", figure(shared->bytes, shared->remote_bytes));
-	set_number(type, "objects", figure(shared->objects, shared->remote_objects));
-	add_number(heap, "uncounted_bytes", uncounted ? get_number(type, "bytes") : 0);
-	add_number(heap, "bytes", uncounted ? 0 : get_number(type, "bytes"));
-	add_number(heap, "objects", uncounted ? 0 : get_number(type, "objects"));
-	json_array_append_new(json_object_get(heap, "types"), type);
+	for (unsigned int i = 0; i < extmem_page_nr_types(page); i++) {
+		const struct extmem_page_type *slot = &page->types[i];
+		json_t *type = json_pack("{sosb}", "name", parse_name(slot->name), "uncounted",
+					 slot->flags & EXTMEM_TYPE_F_UNCOUNTED);
+
+		set_number(type, "bytes", extmem_page_figure(&slot->bytes, &slot->remote_bytes));
+		set_number(type, "objects",
+			   extmem_page_figure(&slot->objects, &slot->remote_objects));
+		json_array_append_new(types, type);
+	}
+	return types;
 }
 
 const char *page_parse(const struct extmem_page *page, json_t *heap)
 {
-	const __u64 *stats = (const __u64 *)&page->stats;
+	struct extmem_sums sums;
 
 	if (page->magic != EXTMEM_PAGE_MAGIC)
 		return "it does not begin with the magic number";
@@ -42,59 +47,24 @@ const char *page_parse(const struct extmem_page *page, json_t *heap)
 	if (page->nr_types > EXTMEM_PAGE_TYPES)
 		return "it claims more types than it has room for";
 
-	json_object_set_new(heap, "name", new_text(page->name, EXTMEM_NAME_LEN - 1));
-	json_object_set_new(heap, "types", json_array());
+	json_object_set_new(heap, "name", parse_name(page->name));
+	json_object_set_new(heap, "types", parse_types(page));
 	set_heap_flags(heap, page->flags);
-	for (int attr = EXTMEM_A_BYTES; attr <= EXTMEM_A_UNCOUNTED_BYTES; attr++)
-		set_number(heap, attribute_names[attr], 0);
-	for (unsigned int i = 0; i < page->nr_types; i++)
-		parse_type(&page->types[i], heap);
-	for (int attr = EXTMEM_A_PEAK_BYTES; attr <= EXTMEM_A_MAX; attr++)
-		set_number(heap, attribute_names[attr], stats[attr - EXTMEM_A_PEAK_BYTES]);
-	set_number(heap, "peak_bytes", MAX(page->stats.peak_bytes, get_number(heap, "bytes")));
-	set_number(heap, "floor", MIN(page->floor, get_number(heap, "bytes")));
+	extmem_page_sums(page, &sums);
+	set_number(heap, "bytes", sums.bytes);
+	set_number(heap, "objects", sums.objects);
+	set_number(heap, "uncounted_bytes", sums.uncounted_bytes);
+	for (const struct counter *counter = counters; counter->key; counter++)
+		set_number(heap, counter->key,
+			   G_STRUCT_MEMBER(__u64, &page->stats, counter->offset));
+	set_number(heap, "peak_bytes", MAX(page->stats.peak_bytes, sums.bytes));
+	set_number(heap, "floor", MIN(page->floor, sums.bytes));
 	set_number(heap, "headroom", page->headroom);
 	set_number(heap, "ceiling", page->ceiling ?: page->own_ceiling);
 	set_number(heap, "room", page->ceiling ? page->room : page->own_room);
 	set_number(heap, "limit", page->own_limit);
 	json_object_set_new(heap, "registered", json_boolean(page->ceiling));
 	return NULL;
-}
-
-static char *read_proc(const char *pid, const char *name)
-{
-	g_autofree char *path = g_build_filename("/proc", pid, name, NULL);
-	char *text = NULL;
-
-	return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
-/* What follows @key, up to the end of its line. */
-static json_t *text_after(const char *text, const char *key)
-{
-	const char *found = strstr(text, key);
-
-	return found ? new_text(found + strlen(key), strcspn(found + strlen(key), "\n")) : NULL;
-}
-
-static uint64_t number_after(const char *text, const char *key)
-{
-	const char *found = strstr(text, key);
-
-	return found ? g_ascii_strtoull(found + strlen(key), NULL, 10) : 0;
-}
-
-static void describe_process(const char *pid, json_t *heap)
-{
-	g_autofree char *status = read_proc(pid, "status"), *comm = read_proc(pid, "comm");
-	g_autofree char *cgroups = read_proc(pid, "cgroup");
-
-	set_number(heap, "pid", g_ascii_strtoull(pid, NULL, 10));
-	set_number(heap, "uid", number_after(status, "\nUid:"));
-	set_number(heap, "rss", number_after(status, "\nVmRSS:") * 1024);
-	json_object_set_new(heap, "comm", new_text(comm, MAX(strlen(comm), 1) - 1));
-	json_object_set_new(heap, "cgroup",
-			    text_after(cgroups, ":memory:") ?: text_after(cgroups, "0::"));
 }
 
 /* Says each thing once, since top and record come back to the same page. */
@@ -124,7 +94,7 @@ static void read_page(const char *pid, const char *path, json_t *heaps)
 	if (fd >= 0 && fcntl(fd, F_GET_SEALS) >= 0 &&
 	    pread(fd, &page, sizeof(page), 0) == sizeof(page) && (page.magic || page.nr_types)) {
 		set_number(heap, "id", st.st_ino);
-		describe_process(pid, heap);
+		process_describe(pid, heap);
 		fault = page_parse(&page, heap);
 		if (fault)
 			complain_once(pid, fault);
@@ -154,17 +124,13 @@ static void scan_process(const char *pid, json_t *heaps)
 
 json_t *pages_scan(uint64_t only_pid)
 {
-	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
 	g_autoptr(json_t) all = json_array(), seen = json_object();
 	json_t *heap, *heaps = json_array();
-	const char *name;
+	g_auto(GStrv) pids = process_list();
 
-	if (!proc)
-		die("cannot read /proc");
-	while ((name = g_dir_read_name(proc)))
-		if (g_ascii_isdigit(*name) &&
-		    (!only_pid || g_ascii_strtoull(name, NULL, 10) == only_pid))
-			scan_process(name, all);
+	for (char **pid = pids; *pid; pid++)
+		if (!only_pid || g_ascii_strtoull(*pid, NULL, 10) == only_pid)
+			scan_process(*pid, all);
 
 	/* A child has its parent's descriptors for a moment. */
 	for_each_row(heap, all) {

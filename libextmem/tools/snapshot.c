@@ -7,17 +7,6 @@
 
 enum { OPT_PAGES = 1000 };
 
-const char *const attribute_names[__EXTMEM_A_MAX] = {
-	[EXTMEM_A_ID] = "id", "pid", "uid", "comm", "name", "cgroup",
-	[EXTMEM_A_HEAPS] = "heaps", "asked", "served",
-	[EXTMEM_A_ENDED_NS] = "ended_ns", "bytes", "objects", "uncounted_bytes", "rss", "floor",
-	"headroom", "ceiling", "limit", "room", "usage", "cache", "granted",
-	[EXTMEM_A_PEAK_BYTES] = "peak_bytes", "requests", "collections", "full_collections",
-	"futile_collections", "freed_bytes", "collect_ns", "max_pause_ns", "slices", "trims",
-	"errors", "violations", "zone_bytes", "valve_firings", "valve_in_cycle",
-	"max_poll_wait_bytes", "candidates", "candidate_overflows",
-};
-
 void set_number(json_t *row, const char *key, uint64_t value)
 {
 	json_object_set_new(row, key, json_integer(MIN(value, INT64_MAX)));
@@ -33,12 +22,6 @@ json_t *new_text(const char *bytes, size_t max_len)
 	g_autofree char *valid = g_utf8_make_valid(bytes, strnlen(bytes, max_len));
 
 	return json_string(valid);
-}
-
-void set_heap_flags(json_t *row, uint32_t flags)
-{
-	json_object_set_new(row, "stalled", json_boolean(flags & EXTMEM_HEAP_F_STALLED));
-	json_object_set_new(row, "observe", json_boolean(flags & EXTMEM_HEAP_F_OBSERVE));
 }
 
 /* In ASCII, so that a name can do nothing to a terminal. */

@@ -41,11 +41,7 @@ static inline bool get_flag(const json_t *row, const char *key)
 void set_number(json_t *row, const char *key, uint64_t value);
 void add_number(json_t *row, const char *key, uint64_t value);
 json_t *new_text(const char *bytes, size_t max_len);
-void set_heap_flags(json_t *row, uint32_t flags);
 void print_json(const json_t *value);
-
-/* The names of the netlink attributes that are plain numbers or strings. */
-extern const char *const attribute_names[__EXTMEM_A_MAX];
 
 struct selection {
 	uint64_t pid;

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include <inttypes.h>
+
+#include "figures.h"
 #include "text.h"
 #include "view.h"
 
 static void set_state(json_t *row)
 {
-	json_object_set_new(row, "state", json_string(get_flag(row, "stalled") ? "stalled" :
-						      get_flag(row, "observe") ? "observe" : "ok"));
+	const struct heap_flag *flag = heap_flags;
+
+	while (flag->key && !get_flag(row, flag->key))
+		flag++;
+	json_object_set_new(row, "state", json_string(flag->state ?: "ok"));
 }
 
 static void add_heap(json_t *process, const json_t *heap)
@@ -15,17 +21,11 @@ static void add_heap(json_t *process, const json_t *heap)
 	add_number(process, "heaps", 1);
 	for (size_t i = 0; i < G_N_ELEMENTS(summed); i++)
 		add_number(process, summed[i], get_number(heap, summed[i]));
-	for (int attr = EXTMEM_A_PEAK_BYTES; attr <= EXTMEM_A_MAX; attr++) {
-		const char *key = attribute_names[attr];
-
-		if (g_str_has_prefix(key, "max_"))
-			set_number(process, key,
-				   MAX(get_number(process, key), get_number(heap, key)));
-		else
-			add_number(process, key, get_number(heap, key));
-	}
-	if (get_flag(heap, "stalled"))
-		json_object_set_new(process, "stalled", json_true());
+	for (const struct counter *counter = counters; counter->key; counter++)
+		fold_number(process, counter->key, counter->fold, get_number(heap, counter->key));
+	for (const struct heap_flag *flag = heap_flags; flag->key; flag++)
+		if (!get_flag(process, flag->key))
+			json_object_set(process, flag->key, json_object_get(heap, flag->key));
 	set_state(process);
 	json_object_set_new(process, "gap", json_integer((int64_t)get_number(process, "rss") -
 							 (int64_t)get_number(process, "bytes")));
@@ -33,8 +33,9 @@ static void add_heap(json_t *process, const json_t *heap)
 
 static json_t *process_rows(const json_t *snapshot)
 {
-	static const char *const copied[] = { "pid",   "uid",  "comm",	  "cgroup", "rss",
-					      "limit", "room", "stalled", "observe" };
+	static const char *const copied[] = {
+		"pid", "uid", "comm", "cgroup", "rss", "limit", "room",
+	};
 	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
 	json_t *heap, *rows = json_array();
 
@@ -92,6 +93,29 @@ static json_t *domain_rows(const json_t *snapshot)
 		json_object_set_new(domain, "name", json_string(*name ? name : "(hidden)"));
 	}
 	return rows;
+}
+
+GStrv view_notes(const json_t *snapshot)
+{
+	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+	g_autoptr(json_t) processes = process_rows(snapshot);
+	json_t *process;
+
+	rows_sort(processes, "rss");
+	for_each_row(process, processes) {
+		g_autofree char *comm = text_printable(get_text(process, "comm"));
+
+		for (const struct heap_flag *flag = heap_flags; flag->key; flag++) {
+			g_autofree char *note = NULL;
+
+			if (!flag->meaning || !get_flag(process, flag->key))
+				continue;
+			note = g_strdup_printf("pid %" PRIu64 " (%s): %s",
+					       get_number(process, "pid"), comm, flag->meaning);
+			g_strv_builder_add(notes, note);
+		}
+	}
+	return g_strv_builder_end(notes);
 }
 
 #define COLUMNS(...)	(const struct column[]){ __VA_ARGS__, {} }

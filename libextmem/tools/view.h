@@ -25,6 +25,9 @@ enum { BY_PROCESS, BY_HEAP, BY_TYPE, BY_DOMAIN, NR_VIEWS };
 
 extern const struct view views[NR_VIEWS];
 
+/* A printable sentence for each flag that needs one, of the largest process first. */
+GStrv view_notes(const json_t *snapshot);
+
 /* --by and --sort. */
 struct view_options {
 	const struct view *view;

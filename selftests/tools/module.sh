@@ -30,7 +30,7 @@ a_stopped_process_gives_no_answer_and_shows_as_stalled()
 an_oom_kill_is_recorded_and_explained_afterwards()
 {
 	echo "local extmem, frame, kept = require 'extmem', require 'frame', {}
-		repeat extmem.sleep(0.02) until io.open('$tmp/r.jsonl'):read('a'):find('\"processes\":1')
+		repeat extmem.sleep(0.02) until io.open('$tmp/r.jsonl'):read('a'):find('\"heaps\":1')
 		while true do kept[#kept + 1] = extmem.set_size(frame.new(), frame.SIZE, 'leaked') end" >"$tmp/app.lua"
 	assert_status 1 extmemctl record -o "$tmp/r.jsonl" -- extmem-load --limit 64M --exec "exec lua5.4 $tmp/app.lua"
 	assert_eq "$(jq -c 'select(.event == "kill") | [.comm, .cause]' "$tmp/r.jsonl")" '["lua5.4","out of memory"]'

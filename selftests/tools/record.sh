@@ -23,6 +23,89 @@ a_command_and_its_descendants_are_recorded_and_nobody_else()
 	[[ ! $out =~ (<script|src=|href=|url\() ]]
 }
 
+# hog MIB [LUA]: the command of a program that holds that much, without extmem, while it runs LUA.
+hog()
+{
+	echo "local held = {} for i = 1, $1 do held[i] = ('x'):rep(1 << 20) end ${2-}" >"$tmp/hog$1.lua"
+	echo "lua5.4 $tmp/hog$1.lua"
+}
+
+# Lua that waits for as long as the file $tmp/stay exists.
+stay() { echo "os.execute('while [ -e $tmp/stay ]; do sleep 0.05; done')"; }
+
+# assert_mib JQ LEAST MOST, of the recording's lines as one array
+assert_mib()
+{
+	local mib
+
+	mib=$(jq -s "($1) / 1048576 | floor" "$tmp/r.jsonl")
+	((mib >= $2 && mib <= $3)) || fail "$1 is $mib MiB, and not from $2 to $3"
+}
+
+sampled_mib() { jq -se "[.[].rss] | max >= $1 * 1048576" "$tmp/r.jsonl" >/dev/null 2>&1; }
+
+processes_without_heaps_are_summed_even_as_orphans()
+{
+	touch "$tmp/stay"
+	extmemctl record -o "$tmp/r.jsonl" -i 20ms -- sh -c "(setsid $(hog 40 "$(stay)") &); $(hog 60 "$(stay)")" &
+	wait_for 20 sampled_mib 100
+	rm "$tmp/stay"
+	wait $!
+	assert_mib 'last.peak_rss' 100 130
+	assert_eq "$(jq -s '[.[].heaps] | max' "$tmp/r.jsonl")" 0
+}
+
+a_child_that_lives_between_two_samples_gives_its_peak()
+{
+	extmemctl record -o "$tmp/r.jsonl" -i 1h -- sh -c "
+		until grep -q '\"event' $tmp/r.jsonl; do sleep 0.02; done; $(hog 80); true"
+	assert_mib '[.[].rss] | max' 0 10
+	assert_mib 'last.peak_rss' 80 90
+	assert_status 0 extmemctl report -o - "$tmp/r.jsonl"
+	assert_match "$out" 'peak RSS<td>8[0-9].[0-9] MiB'
+}
+
+a_small_command_is_not_given_the_recorder_s_memory()
+{
+	extmemctl record -o "$tmp/r.jsonl" -- true
+	assert_mib 'last.peak_rss' 0 2
+	jq -se 'last.peak_rss > 0' "$tmp/r.jsonl"
+}
+
+an_orphan_that_outlives_the_command_is_counted_and_named()
+{
+	touch "$tmp/stay"
+	extmemctl record -o "$tmp/r.jsonl" -i 1h -- sh -c "
+		$(hog 50 "held = nil collectgarbage() io.open('$tmp/ready', 'w'):close() $(stay)") &
+		until [ -e $tmp/ready ]; do sleep 0.02; done"
+	rm "$tmp/stay"
+	assert_mib 'last.peak_rss' 50 60
+	assert_status 0 extmemctl report -o - "$tmp/r.jsonl"
+	assert_match "$out" 'left [1-3] process(es)? running'
+}
+
+a_run_without_extmem_is_compared_with_one_that_has_it()
+{
+	extmemctl record -o "$tmp/plain.jsonl" -- sh -c "$(hog 100)"
+	extmemctl record -o "$tmp/r.jsonl" -i 20ms -- sh -c "$(hog 20 "local extmem = require 'extmem'
+		extmem.set_size(held, 20 << 20, 'text')
+		repeat extmem.sleep(0.02) until io.open('$tmp/r.jsonl'):read('a'):find('\"text\"')")"
+	assert_status 0 extmemctl report -o - "$tmp/plain.jsonl" "$tmp/r.jsonl"
+	assert_match "$out" $'peak RSS<td>10[0-9] MiB<td>2[0-9].[0-9] MiB<td>-7[0-9]%\n.*exit status<td>0<td>0\n'
+	assert_match "$out" $'peak charged<td>-<td>20.0 MiB\n.*peak of text<td>-<td>20.0 MiB\n'
+}
+
+# Such a recording has the RSS of processes with a heap, and of no others.
+an_older_recording_is_compared_only_in_what_it_has()
+{
+	extmemctl record -o "$tmp/r.jsonl" -- true
+	assert_status 0 extmemctl report -o - "$stored" "$tmp/r.jsonl"
+	assert_match "$out" $'peak RSS<td>250 MiB<td>[0-9.]+ .iB\n.*RSS is not compared'
+	head -n2 "$stored" >"$tmp/no-heap.jsonl"
+	assert_status 0 extmemctl report -o - "$stored" "$tmp/no-heap.jsonl"
+	assert_match "$out" $'peak RSS<td>250 MiB<td>-\n'
+}
+
 a_signal_ends_a_recording_or_reaches_its_command()
 {
 	extmemctl record -o "$tmp/r.jsonl" &
@@ -37,6 +120,9 @@ a_signal_ends_a_recording_or_reaches_its_command()
 	assert_status 0 extmemctl record -o "$tmp/r.jsonl" --duration 50ms
 	assert_status 3 extmemctl record -o "$tmp/r.jsonl" -- no-such-program
 	grep '"end"' "$tmp/r.jsonl"
+	echo '#!/no/such/interpreter' | install /dev/stdin "$tmp/script"
+	assert_status 3 extmemctl record -o "$tmp/r.jsonl" -- "$tmp/script"
+	assert_match "$err" 'cannot run .*script: No such file'
 }
 
 a_stored_recording_opens_whole()
@@ -87,5 +173,8 @@ tap_case 'a later version' damaged '1s/:1,/:2,/' 'line 1: its version'
 tap_case 'another kind of file' damaged 1d 'line 1: it is not the header'
 tap_case 'an empty file' damaged d 'it is empty'
 tap_run a_command_and_its_descendants_are_recorded_and_nobody_else \
+	processes_without_heaps_are_summed_even_as_orphans a_child_that_lives_between_two_samples_gives_its_peak \
+	a_small_command_is_not_given_the_recorder_s_memory an_orphan_that_outlives_the_command_is_counted_and_named \
+	a_run_without_extmem_is_compared_with_one_that_has_it an_older_recording_is_compared_only_in_what_it_has \
 	a_signal_ends_a_recording_or_reaches_its_command a_stored_recording_opens_whole as_people_save_it \
 	one_that_was_cut_short_opens two_are_compared

@@ -91,11 +91,59 @@ top_draws_in_a_terminal()
 	assert_status 3 extmemctl top
 }
 
+# put_in_page OFFSET BYTES: write to the page of the client, which is asleep.
+put_in_page()
+{
+	printf %b "$2" | dd of="$(find "/proc/$pid/fd" -lname '/memfd:extmem*')" bs=1 seek="$1" \
+		conv=notrunc status=none
+}
+
+# flag_is_shown BYTE KEY STATE METRIC WORDS
+flag_is_shown()
+{
+	local tmux=(tmux -S "$tmp/tmux" -f /dev/null) flags_offset=44
+
+	client 'size(1)'
+	assert_status 0 extmemctl stats --json --pid "$pid"
+	assert_eq "$(json "[.heaps[0].$2, .processes[0].$2]")" '[false,false]'
+	put_in_page "$flags_offset" "$1"
+	wait_for 20 eval "extmemctl stats --pid $pid | grep -c ' $3 '"
+	assert_status 0 extmemctl stats --json --pid "$pid"
+	assert_eq "$(json "[.heaps[0].$2, .processes[0].$2]")" '[true,true]'
+	assert_status 0 extmemctl stats --pid "$pid" --by type
+	assert_match "$out" $'\n'"pid $pid \\(lua5.4\\): $5"
+	extmemctl metrics --pid "$pid" | grep -x "extmem_$4_processes{comm=\"lua5.4\"} 1"
+	assert_match "$(extmemctl doctor)" "pid $pid \\(lua5.4\\) "
+
+	"${tmux[@]}" new-session -d -x 80 -y 24 "extmemctl top -i 100ms -p $pid"
+	wait_for 20 screen_has "^pid $pid \\(lua5.4\\): $5"
+	"${tmux[@]}" send-keys q
+}
+
+every_counter_is_in_the_json_and_the_metrics()
+{
+	local counters counter
+
+	counters=$(sed -nE 's/^X\((\w+),.*/\1/p' kmod/counters.h)
+	client 'for _ = 1, 100 do extmem.set_size({}, 1 << 20) end'
+	assert_status 0 extmemctl stats --json --pid "$pid"
+	assert_eq "$(json '.heaps[0] | keys_unsorted[]' | grep -xF "$counters")" "$counters"
+	assert_eq "$(json '.heaps[0] | [.collections > 0, .freed_bytes > 1e6, .violations]')" '[true,true,0]'
+	extmemctl metrics --pid "$pid" >"$tmp/metrics"
+	for counter in $counters; do
+		grep "^extmem_${counter/%_ns/_seconds}{" "$tmp/metrics"
+	done
+	grep -x "extmem_freed_bytes{comm=\"lua5.4\"} $(json '.heaps[0].freed_bytes')" "$tmp/metrics"
+}
+
 doctor_says_what_to_do()
 {
-	assert_status "$([[ $SOURCE == module ]] && echo 0 || echo 1)" extmemctl doctor
-	[[ $SOURCE == module ]] || assert_match "$out" $'PROBLEM +the kernel module is not loaded\n +Run "modprobe'
-	assert_match "$out" 'ok .* of room'
+	assert_status 0 extmemctl doctor
+	[[ $SOURCE == module ]] || assert_match "$out" $'note +the kernel module is not loaded[a-z, ]*\n +Run "modprobe'
+	assert_match "$out" "ok +a new heap's mode is .*ok .* of room"
+	assert_status 1 env EXTMEM_MODE=off extmemctl doctor
+	assert_match "$out" "PROBLEM +a new heap's mode is \"off\""
+	[[ $SOURCE == module ]] || assert_status 1 env EXTMEM_REQUIRE_MODULE=1 extmemctl doctor
 	assert_status 1 env EXTMEM_BUDGET=lots extmemctl doctor
 	assert_match "$out" 'PROBLEM +EXTMEM_BUDGET=lots'
 }
@@ -149,7 +197,12 @@ the_manual_s_walk_through_finds_the_leak()
 }
 
 promtool=$EXTMEM_BUILD/selftests/tools/promtool
+tap_case 'finalizers that await a turn are shown' flag_is_shown '\x04' awaits_turn waiting awaiting_turn \
+	'its finalizers wait for the event loop to turn'
+tap_case 'a denial is shown' flag_is_shown '\x08' limited limited limited 'the system denied it something'
+tap_case 'a declined request is shown' flag_is_shown '\x10' declined declined declining 'its runtime declined'
 tap_run stats_add_up_by_process_heap_and_type stats_select_by_cgroup names_stay_text \
 	a_scribbled_page_is_named_and_left_out metrics_have_bounded_labels top_draws_in_a_terminal \
+	every_counter_is_in_the_json_and_the_metrics \
 	doctor_says_what_to_do bad_usage_is_named help_completion_and_the_man_page_know_every_command \
 	it_adds_no_line_to_a_ledger the_manual_s_walk_through_finds_the_leak

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/* What /proc says of any process. One that has gone reads as empty text, or as 0. */
+#ifndef EXTMEMCTL_PROCESS_H
+#define EXTMEMCTL_PROCESS_H
+
+#include "snapshot.h"
+
+/* Every pid, as its folder is named. */
+GStrv process_list(void);
+/* The text of /proc/@pid/@name, which the caller frees. */
+char *process_read(const char *pid, const char *name);
+/* Sets "pid", "uid", "rss", "comm" and "cgroup". */
+void process_describe(const char *pid, json_t *row);
+uint64_t process_peak_rss(const char *pid);
+
+#endif
