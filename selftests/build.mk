@@ -2,7 +2,7 @@
 # Included after the other areas, whose lists it reads.
 
 PACKAGES += mawk
-HOST_TESTS += selftests/runner/test-runner.sh
+HOST_TESTS += selftests/runner/test-runner.sh selftests/lint/test-layers.sh
 
 DEFAULT_TIMEOUT := 300
 # The debug kernel is about this many times slower than the others.

@@ -3,10 +3,15 @@
 
 PACKAGES += clang-tidy shellcheck sparse perl lua-check flake8 mypy
 
-.PHONY: lint lint-all lint-kmod lint-lua lint-python lint-node
+.PHONY: lint lint-all lint-kmod lint-lua lint-python lint-node lint-layers
 
 lint: setup
 	+$(Q)$(REMAKE) --keep-going --output-sync lint-all
+
+lint-layers: $(LIBEXTMEM_A) $(O)/kmod/6.12/extmem.ko
+	$(call quiet,LAYERS,the library and the module)/usr/bin/python3 selftests/lint/layers.py \
+		--objects $(O) $(LIBEXTMEM_SOURCES) \
+		--objects $(O)/kmod-src/6.12 $(filter %.c,$(KMOD_SOURCES))
 
 ifneq ($(filter lint-all,$(MAKECMDGOALS)),)
 
