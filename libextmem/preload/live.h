@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/* Keeps struct extmem_preload: the estimate of live bytes, and the wake-up. */
+#ifndef PRELOAD_LIVE_H
+#define PRELOAD_LIVE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Does nothing for NULL, or for a weight of 0. */
+void live_add(const void *block, uint64_t weight);
+
+/* Call it before the block is freed. Returns its weight, or 0 if it was no sample. */
+uint64_t live_remove(const void *block);
+
+/* Anonymous memory was mapped. That may wake the meter, and is never part of the estimate. */
+void live_note_mapping(size_t length);
+
+void live_after_fork(void);
+
+#endif

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/* Libraries that carry their own allocator get their memory here. */
+#undef _FILE_OFFSET_BITS
+#undef _TIME_BITS
+#include <sys/mman.h>
+
+#include "next.h"
+#include "sampler.h"
+
+/* musl makes it a macro. */
+#undef mmap64
+
+static void *note(void *address, size_t length, int prot, int flags)
+{
+	if (address != MAP_FAILED && flags & MAP_ANONYMOUS && prot & PROT_WRITE) {
+		live_note_mapping(length);
+		/* Behind another allocator, this is all that the preload sees of a program. */
+		sampler_poll();
+	}
+	return address;
+}
+
+EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+	if (!next_is_ready())
+		return MAP_FAILED;
+	return note(next.mmap(addr, len, prot, flags, fd, offset), len, prot, flags);
+}
+
+EXPORTED void *mmap64(void *addr, size_t len, int prot, int flags, int fd, int64_t offset)
+{
+	if (!next_is_ready() || !next.mmap64)
+		return mmap(addr, len, prot, flags, fd, offset);
+	return note(next.mmap64(addr, len, prot, flags, fd, offset), len, prot, flags);
+}

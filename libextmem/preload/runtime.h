@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/* Finding a runtime, and arranging for its driver to start. */
+#ifndef PRELOAD_RUNTIME_H
+#define PRELOAD_RUNTIME_H
+
+#include <stdbool.h>
+
+/* Each runs in the constructor, and does nothing unless the process has its runtime. */
+void lua_find(void);
+void node_find(void);
+void python_find(void);
+
+/* The preload's own absolute path, to be freed, or NULL. */
+char *preload_path(void);
+
+/*
+ * The absolute path of a file in the folder "extmem" beside the preload, to be freed.
+ * NULL if it cannot be read, or if no driver is to start.
+ */
+char *driver_path(const char *name);
+
+/*
+ * Whether @matches holds for an option that the interpreter was given, or the options cannot
+ * be read. @value is the word after the option, or "". The script's own are left out.
+ */
+bool has_option(bool (*matches)(const char *option, const char *value));
+
+#endif
