@@ -35,6 +35,7 @@ int cmd_ledger(int argc, char **argv);
 int cmd_metrics(int argc, char **argv);
 int cmd_record(int argc, char **argv);
 int cmd_report(int argc, char **argv);
+int cmd_run(int argc, char **argv);
 int cmd_stats(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 

@@ -10,6 +10,8 @@ _extmemctl()
 		choices=$("$1" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p')
 	elif [[ $word == -* ]]; then
 		choices=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE -- ' --[a-z]+')
+	elif [[ ${COMP_WORDS[1]} == run && $previous =~ ^(run|--|--observe)$ ]]; then
+		choices=$(compgen -c -- "$word")
 	elif [[ $previous == --by || $previous == -b ]]; then
 		choices='process heap type domain'
 	elif [[ $previous == --pid || $previous == -p || $previous == collect ]]; then

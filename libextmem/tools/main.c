@@ -13,6 +13,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "run", cmd_run, "Run a command, and collect its native garbage in time" },
 	{ "stats", cmd_stats, "Show bytes by process, heap, type or domain" },
 	{ "top", cmd_top, "Show the same live, with rates" },
 	{ "collect", cmd_collect, "Ask a process to collect now" },
