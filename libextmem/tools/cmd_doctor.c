@@ -1,16 +1,44 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <extmem.h>
+#include <extmem/preload.h>
 
 #include "cli.h"
 #include "snapshot.h"
 #include "text.h"
 
+#define SELF		"/proc/self/exe"
+#define NAME_PRELOAD	"name-preload"
+
+enum { OPTION_NAME_PRELOAD = 256 };
+
+/* Prints the file of the preload that this process has, for check_preload(). */
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	void *symbol = dlsym(RTLD_DEFAULT, EXTMEM_PRELOAD_SYMBOL);
+	g_autofree char *path = NULL;
+	Dl_info info;
+
+	if (key != OPTION_NAME_PRELOAD)
+		return ARGP_ERR_UNKNOWN;
+	path = symbol && dladdr(symbol, &info) ? realpath(info.dli_fname, NULL) : NULL;
+	fputs(path ?: "", stdout);
+	exit(STATUS_OK);
+}
+
 static const struct argp argp = {
+	.options = (const struct argp_option[]){
+		{ NAME_PRELOAD, OPTION_NAME_PRELOAD, NULL, OPTION_HIDDEN },
+		{}
+	},
+	.parser = parse_option,
 	.doc = "Check the module, the preload, what the system allows, the limit in force and "
 	       "each heap, and say what to do about each problem.",
 };
@@ -62,6 +90,53 @@ static bool check_module(void)
 		    "the module has netlink version %u, and extmemctl %u", kernel_version(),
 		    EXTMEM_FAMILY_VERSION);
 	return true;
+}
+
+static void check_drivers(const char *preload)
+{
+	static const struct {
+		const char *runtime, *file;
+	} drivers[] = {
+		{ "Lua 5.4", "lua5.4.so" },
+		{ "LuaJIT", "luajit.so" },
+		{ "Node", "node/preloaded.js" },
+		{ "Python", "python.so" },
+	};
+	g_autofree char *folder = g_path_get_dirname(preload);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
+		g_autofree char *path = g_build_filename(folder, "extmem", drivers[i].file, NULL);
+
+		if (!access(path, R_OK))
+			say(FINE, NULL, "the driver for %s is %s", drivers[i].runtime, path);
+		else
+			say(NOTE, "Install it if you want \"extmemctl run\" to help that runtime.",
+			    "there is no driver for %s at %s", drivers[i].runtime, path);
+	}
+}
+
+/* By running ourselves under "run", which also shows that the loader takes the preload. */
+static void check_preload(void)
+{
+	char *command[] = { SELF, "run", "--", SELF, "doctor", ("--" NAME_PRELOAD), NULL };
+	g_autofree char *preload = NULL, *errors = NULL;
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, &preload, &errors,
+			  &status, &error)) {
+		say(PROBLEM, "Mount /proc, and allow this user another process.",
+		    "the preload cannot be tried: %s", error->message);
+	} else if (*preload) {
+		say(FINE, NULL, "the preload is %s", preload);
+		check_drivers(preload);
+	} else {
+		/* "run" gives this status when there is none to load. */
+		bool absent = WIFEXITED(status) && WEXITSTATUS(status) == STATUS_ERROR;
+
+		say(absent ? NOTE : PROBLEM, "Install it from the same release as extmemctl.",
+		    "\"extmemctl run\" has no working preload: %s", g_strstrip(errors));
+	}
 }
 
 static enum extmem_answer decline(void *ctx, const struct extmem_request *request)
@@ -163,6 +238,7 @@ int cmd_doctor(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, 0, NULL, NULL);
 	module = check_module();
+	check_preload();
 	registered = module ? kernel_dump(EXTMEM_CMD_HEAP_GET, 0) : NULL;
 	pages = pages_scan(0);
 	check_own_heap(module);

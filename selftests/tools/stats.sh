@@ -148,6 +148,22 @@ doctor_says_what_to_do()
 	assert_match "$out" 'PROBLEM +EXTMEM_BUDGET=lots'
 }
 
+doctor_tries_the_preload_and_lists_the_drivers()
+{
+	local doctor=(env -u LD_LIBRARY_PATH -u LD_PRELOAD "$tmp/bin/extmemctl" doctor)
+
+	install -D -t "$tmp/bin" "$EXTMEM_BUILD/bin/extmemctl"
+	install -D -t "$tmp/lib" "$EXTMEM_BUILD/lib/libextmem-preload.so"
+	install -D /dev/null "$tmp/lib/extmem/python.so"
+	assert_status 0 "${doctor[@]}"
+	assert_match "$out" "ok +the preload is $tmp/lib/libextmem-preload.so.*note +there is no driver for Node"
+	assert_match "$out" "ok +the driver for Python is $tmp/lib/extmem/python.so"
+
+	echo damaged >"$tmp/lib/libextmem-preload.so"
+	assert_status 1 "${doctor[@]}"
+	assert_match "$out" 'PROBLEM +"extmemctl run" has no working preload: .*cannot be preloaded'
+}
+
 bad_usage_is_named()
 {
 	local words
@@ -203,6 +219,6 @@ tap_case 'a denial is shown' flag_is_shown '\x08' limited limited limited 'the s
 tap_case 'a declined request is shown' flag_is_shown '\x10' declined declined declining 'its runtime declined'
 tap_run stats_add_up_by_process_heap_and_type stats_select_by_cgroup names_stay_text \
 	a_scribbled_page_is_named_and_left_out metrics_have_bounded_labels top_draws_in_a_terminal \
-	every_counter_is_in_the_json_and_the_metrics \
+	every_counter_is_in_the_json_and_the_metrics doctor_tries_the_preload_and_lists_the_drivers \
 	doctor_says_what_to_do bad_usage_is_named help_completion_and_the_man_page_know_every_command \
 	it_adds_no_line_to_a_ledger the_manual_s_walk_through_finds_the_leak
