@@ -44,7 +44,8 @@
 #define DELETES(X)	DELETE_FORMS(X, del_one, "_ZdlPv") DELETE_FORMS(X, del_array, "_ZdaPv")
 
 #define AS_FORM(name, ...)		FORM_##name,
-#define AS_SYMBOL(name, symbol, ...)	(symbol),
+#define AS_SYMBOL(name, symbol, ...)								\
+	[FORM_##name] = (symbol),
 
 enum form { NEWS(AS_FORM) DELETES(AS_FORM) NR_FORMS };
 
