@@ -217,6 +217,10 @@ make test-packages
 make test-cpython
                  compare CPython's own tests with and without extmem; TESTS='gc os', WAYS='module run'
 make bench       print the benchmark tables, and then the marks that were missed
+make field       run real programs with and without "extmemctl run", and list the missed marks
+                   PROGRAMS='svg tables'  only those; ROUNDS=1 runs each once, not 3 times
+                   VARIANTS='base big'    of base, long, jemalloc, mimalloc, big and limit
+                   WATCH=1                also in watch mode, with no preload
 make lint        run every checker; FILES='a.c b.sh' checks only those
 make docs        build the manual, in $(O)/docs
 make install     install under PREFIX ($(PREFIX)) and DESTDIR; also: make uninstall

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+PACKAGES += python3-numpy python3-pil gunicorn python3-flask
+FIELD_PACKAGES := python3-pandas python3-lxml python3-matplotlib python3-cairo python3-shapely \
+	python3-scipy lua-lgi gir1.2-gdkpixbuf-2.0 lua-sql-sqlite3
+
+.PHONY: field
+field: setup
+	$(Q)selftests/setup $(FIELD_PACKAGES)
+	+$(Q)$(REMAKE) -s all
+	$(Q). $(O)/env.sh && /usr/bin/python3 -B selftests/field/field.py --programs $(PROGRAMS) \
+		--variants $(VARIANTS) $(if $(filter-out 0,$(WATCH)),--watch) $(ROUNDS:%=--rounds %)
