@@ -4,19 +4,35 @@ SONAME := libextmem.so.0
 LIBEXTMEM_SO := $(O)/lib/libextmem.so
 LIBEXTMEM_A := $(O)/lib/libextmem.a
 LIBEXTMEM_LIBS := $(call pkg_libs,libnl-genl-3.0) -lresolv
-LIBEXTMEM_SOURCES := $(wildcard libextmem/src/*.c)
+LIBEXTMEM_SOURCES := $(wildcard libextmem/src/*/*.c) kmod/policy.c
 LIBEXTMEM_HEADERS := $(wildcard libextmem/include/*.h libextmem/include/extmem/*.h)
 LIBEXTMEM_OBJECTS := $(LIBEXTMEM_SOURCES:%.c=$(O)/%.o)
-LIBEXTMEM_CFLAGS := -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt \
+LIBEXTMEM_CFLAGS := -Ikmod -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt \
 	-Wno-missing-field-initializers $(call pkg_cflags,libnl-genl-3.0)
 
-# An adapter has its own copy of the library. Charges and exit handlers outlive the
-# end of a Lua state or a Worker, which would unload it.
-ADAPTER_LIBS := -Wl,--exclude-libs,ALL -Wl,-z,nodelete $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS)
+# Every adapter loads the shared library, so that a process has one copy: the first
+# that the loader finds, or else the one beside the adapter. An adapter is never
+# unloaded, since the library keeps its callbacks past the end of a Lua state or a Worker.
+ADAPTER_LIBS := -Wl,-z,nodelete,--enable-new-dtags,-rpath,'$$ORIGIN' $(LIBEXTMEM_SO)
+
+# $(call library_beside,FOLDER) keeps a link to the shared library there, and expands to it.
+library_beside = $(eval $(call link_rule,$(1)/$(SONAME)))$(1)/$(SONAME)
+
+define link_rule
+$(1): | $(LIBEXTMEM_SO)
+	$$(call quiet,LN)ln -sfr $(O)/lib/$(SONAME) $$@
+endef
+
+# $(call driver,NAME,FILE) gives the preload a copy of a file, in the folder beside it.
+DRIVERS_DIR := $(O)/lib/extmem
+DRIVERS :=
+driver = $(eval $(call copy_rule,$(2),$(DRIVERS_DIR)/$(1)))$(eval DRIVERS += $(1))$(eval \
+	ALL += $(DRIVERS_DIR)/$(1))$(eval install-drivers: $(DRIVERS_DIR)/$(1))
+ALL += $(call library_beside,$(DRIVERS_DIR)) $(call library_beside,$(DRIVERS_DIR)/node)
 
 ALL += $(LIBEXTMEM_SO) $(LIBEXTMEM_A) $(O)/lib/pkgconfig/extmem.pc
-INSTALLERS += install-library
-UNINSTALLERS += uninstall-library
+INSTALLERS += install-library install-drivers
+UNINSTALLERS += uninstall-library uninstall-drivers
 
 $(foreach v,/ /asan/ /tsan/,$(LIBEXTMEM_SOURCES:%.c=$(O)$(v)%.o)): CFLAGS += $(LIBEXTMEM_CFLAGS)
 
@@ -59,6 +75,16 @@ install-library: $(LIBEXTMEM_SO) $(LIBEXTMEM_A)
 	done
 	$(Q)$(call pkg_config_file,$(PREFIX),$(LIBDIR),$(INCLUDEDIR)) | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/extmem.pc"
+
+install-drivers:
+	$(Q)for f in $(DRIVERS); do \
+		install -D -m 644 $(DRIVERS_DIR)/$$f "$(DESTDIR)$(LIBDIR)/extmem/$$f" || exit; \
+	done
+	$(Q)cd "$(DESTDIR)$(LIBDIR)/extmem" 2>/dev/null || exit 0; \
+		ln -sf ../$(SONAME) . && { [ ! -d node ] || ln -sf ../../$(SONAME) node; }
+
+uninstall-drivers:
+	$(Q)rm -rf "$(DESTDIR)$(LIBDIR)/extmem"
 
 uninstall-library:
 	$(Q)rm -f $(foreach f,libextmem.a libextmem.so $(SONAME) libextmem.so.$(VERSION) \

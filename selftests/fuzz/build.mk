@@ -3,7 +3,7 @@
 PACKAGES += clang libclang-rt-14-dev
 
 FUZZ_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_PARSERS := $(addprefix $(O)/fuzz/libextmem/,src/size.o src/cgroup_parse.o \
+FUZZ_PARSERS := $(addprefix $(O)/fuzz/libextmem/,src/base/size.o src/limits/cgroup_parse.o \
 	$(addprefix tools/,ledger.o text.o cli.o recording.o chart.o snapshot.o \
 		figures.o pages.o process.o kernel.o view.o table.o))
 FUZZ_TARGETS := $(addprefix $(O)/selftests/fuzz/,size cgroup ledger recording page)

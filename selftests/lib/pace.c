@@ -2,7 +2,7 @@
 /* The pacing rule, by seeded simulation. */
 #include <kselftest_harness.h>
 
-#include "../../libextmem/src/pace.h"
+#include "../../libextmem/src/core/pace.h"
 #include "../helpers.h"
 
 #define MS	1000000ULL

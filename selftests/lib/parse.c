@@ -2,7 +2,7 @@
 /* Sizes, and the files that tell the room. */
 #include <kselftest_harness.h>
 
-#include "../../libextmem/src/room.h"
+#include "../../libextmem/src/limits/room.h"
 #include "../helpers.h"
 
 static int64_t size_of(const char *text)

@@ -5,6 +5,7 @@
 
 #define EXTMEM_WATCH_TYPE	"(unreported)"
 #define EXTMEM_WATCH_THREAD	(1U << 0)
+#define EXTMEM_WATCH_MAPPED	(1U << 1)
 
 struct extmem_watch;
 
@@ -12,12 +13,12 @@ struct extmem_watch;
  * struct extmem_watch_opts - how to estimate unreported bytes
  * @size: ``sizeof(struct extmem_watch_opts)``.
  * @ctx: passed to @managed.
- * @managed: the bytes that the runtime's own heap has from malloc(), which are
- *	left out. Called on the thread that samples. NULL for none.
- * @flags: %EXTMEM_WATCH_THREAD samples from a thread that sleeps on the
- *	process's CPU clock, and so never wakes in an idle program. @managed must
- *	then be safe on any thread. The thread outlasts the watch, so link a shared
- *	object that holds the library with ``-z nodelete``.
+ * @managed: the resident bytes of the runtime's own heap, which are left
+ *	out. Called on the thread that samples. NULL for none.
+ * @flags: %EXTMEM_WATCH_THREAD samples from the library's service thread, which
+ *	never wakes in an idle program. @managed must then be safe on any thread.
+ *	%EXTMEM_WATCH_MAPPED says that the runtime maps its heap, and does not take
+ *	it from malloc().
  */
 struct extmem_watch_opts {
 	size_t size;
@@ -27,14 +28,14 @@ struct extmem_watch_opts {
 };
 
 /**
- * extmem_watch_create() - charge a heap with what the allocator holds unreported
+ * extmem_watch_create() - charge a heap with the resident memory that nobody reports
  * @heap: the heap. The estimate appears as its type %EXTMEM_WATCH_TYPE.
  * @opts: NULL for the defaults.
  * @watchp: receives the watch.
  *
  * Bytes that any heap has charged are left out, so they count once, and so is
- * what was in use before the first watch. The watches of one process each get an
- * equal part of the estimate.
+ * what was in use before the first watch. The watches of one process divide the
+ * estimate by the CPU time of the threads that made them.
  *
  * Return: 0, ``-EINVAL``, ``-ENOMEM``, ``-EAGAIN`` if there can be no thread, or
  * an error of extmem_type().

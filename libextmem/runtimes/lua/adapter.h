@@ -4,6 +4,7 @@
 
 #include <time.h>
 #include <extmem/lua.h>
+#include <extmem/script.h>
 #include <lauxlib.h>
 
 /* Before 5.4.4, lua_gc() does not tell a finalizer from a stopped collector. */
@@ -18,20 +19,12 @@
 
 #define TYPE_CDATA	10	/* what LuaJIT's lua_type() answers, but does not name */
 
-struct sized_object {
-	struct extmem_charge charge;
-	struct extmem_type *type;	/* NULL in a free slot */
-	int next_free;
-};
-
-/* The objects that scripts have given a size. Slots count from 1. */
+/* The objects that scripts have given a size. */
 struct sizes {
-	struct sized_object *slot;
-	int used, capacity, first_free;
-	int objects_ref;		/* slot -> object, with weak values */
-	int slots_ref;			/* object -> slot, with weak keys */
+	struct extmem_objects *objects;
+	int objects_ref;		/* id -> object, with weak values */
+	int slots_ref;			/* object -> id, with weak keys */
 	int offsets_ref;		/* metatable -> where a binding keeps its charge */
-	int types_ref;			/* name -> type */
 };
 
 struct collector {
@@ -51,7 +44,10 @@ struct adapter {
 	struct extmem_lua shared;
 	struct sizes sizes;
 	struct collector collector;
-	struct extmem_watch *watch;
+	struct extmem_runtime *runtime;	/* NULL once the state is closing */
+	lua_State *counted;		/* any thread of the state that lasts as long as it */
+	uint64_t managed;
+	int module_ref, announce_ref;	/* for pressure_callbacks */
 	lua_State *main;		/* LuaJIT does not tell, until it calls from there */
 };
 
@@ -92,6 +88,7 @@ int sizes_get(lua_State *L);
 
 /* collector.c */
 int collector_init(lua_State *L, struct adapter *adapter);
+void collector_call(struct adapter *adapter, int arguments);
 void collector_need_sentinel(lua_State *L, struct collector *collector);
 bool at_safe_point(lua_State *L, struct adapter *adapter);
 bool collector_poll(lua_State *L, struct adapter *adapter);

@@ -30,17 +30,20 @@ lua_module = $(foreach v,$(LUA_VERSIONS),\
 	$(call lua_program,$(v),$(O)/lua/$(v)/$(1).so,$(2),$(3),-shared $(4)))
 
 LUA_ADAPTERS := $(call lua_module,extmem,$(LUA_SOURCES),-fvisibility=hidden,$(ADAPTER_LIBS))
-ALL += $(LUA_ADAPTERS)
+ALL += $(LUA_ADAPTERS) $(foreach v,$(LUA_VERSIONS),$(call library_beside,$(O)/lua/$(v)))
+$(if $(LUA_PKG_5.4),$(call driver,lua5.4.so,$(O)/lua/5.4/extmem.so))
+$(if $(LUA_PKG_5.1),$(call driver,luajit.so,$(O)/lua/5.1/extmem.so))
 
 INSTALLERS += install-lua
 UNINSTALLERS += uninstall-lua
 
 install-lua: $(LUA_ADAPTERS)
 	$(Q)for v in $(LUA_VERSIONS); do \
-		install -D -m 644 $(O)/lua/$$v/extmem.so "$(DESTDIR)$(LIBDIR)/lua/$$v/extmem.so" || exit; \
+		install -D -m 644 $(O)/lua/$$v/extmem.so "$(DESTDIR)$(LIBDIR)/lua/$$v/extmem.so" && \
+		ln -sf ../../$(SONAME) "$(DESTDIR)$(LIBDIR)/lua/$$v" || exit; \
 	done
 	$(Q)install -D -m 644 $(LUA_DIR)/include/extmem/lua.h "$(DESTDIR)$(INCLUDEDIR)/extmem/lua.h"
 
 uninstall-lua:
-	$(Q)rm -f $(foreach v,5.4 5.1,"$(DESTDIR)$(LIBDIR)/lua/$(v)/extmem.so") \
+	$(Q)rm -f $(foreach v,5.4 5.1,$(foreach f,extmem.so $(SONAME),"$(DESTDIR)$(LIBDIR)/lua/$(v)/$(f)")) \
 		"$(DESTDIR)$(INCLUDEDIR)/extmem/lua.h"

@@ -54,7 +54,7 @@ static int sentinel_gc(lua_State *L)
 	adapter->collector.has_sentinel = false;
 	adapter->collector.cycles++;
 	sizes_sweep(L, &adapter->sizes);
-	if (adapter->sizes.used || adapter->collector.in_cycle)
+	if (extmem_objects_count(adapter->sizes.objects) || adapter->collector.in_cycle)
 		collector_need_sentinel(L, &adapter->collector);
 	return 0;
 }
@@ -172,9 +172,32 @@ static int serve_protected(lua_State *L)
 }
 
 /* LuaJIT's collector also reads as stopped inside a finalizer. */
-static bool may_collect(lua_State *L, enum extmem_level level)
+static bool may_collect(lua_State *L, bool may_override)
 {
-	return lua_gc(L, LUA_GCISRUNNING, 0) || (!IS_LUAJIT && level == EXTMEM_CRITICAL);
+	return lua_gc(L, LUA_GCISRUNNING, 0) || (!IS_LUAJIT && may_override);
+}
+
+/* A call at a safe point. Its error must not unwind the library, so it waits on the stack. */
+void collector_call(struct adapter *adapter, int arguments)
+{
+	struct collector *collector = &adapter->collector;
+
+	if (!lua_pcall(collector->L, arguments, 0, 0))
+		return;
+	if (collector->failed)
+		lua_pop(collector->L, 1);
+	collector->failed = true;
+}
+
+static uint64_t managed(void *ctx)
+{
+	struct adapter *adapter = ctx;
+	int kib = lua_gc(adapter->counted, LUA_GCCOUNT, 0);
+
+	/* Inside a finalizer Lua does not say. */
+	if (kib >= 0)
+		adapter->managed = (uint64_t)kib * 1024;
+	return adapter->managed;
 }
 
 static enum extmem_answer collect(void *ctx, const struct extmem_request *request)
@@ -183,22 +206,16 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	struct collector *collector = &adapter->collector;
 	lua_State *L = collector->L;
 
-	collector->in_cycle = may_collect(L, request->level);
+	collector->in_cycle = may_collect(L, extmem_may_override(request));
 	if (!collector->in_cycle)
 		return EXTMEM_DECLINED;
 
-	/* LuaJIT raises a finalizer's error, which must not unwind the library. */
 	collector->request = request;
 	collector->answer = EXTMEM_DONE;
 	push_ref(L, collector->run_ref);
-	if (lua_pcall(L, 0, 0, 0)) {
-		if (collector->failed)
-			lua_pop(L, 1);
-		collector->failed = true;
-	}
+	/* LuaJIT raises a finalizer's error. */
+	collector_call(adapter, 0);
 	collector->in_cycle = collector->answer == EXTMEM_MORE;
-	if (!collector->in_cycle)
-		extmem_watch_collected(adapter->watch);
 	return collector->answer;
 }
 
@@ -213,12 +230,11 @@ static bool safe_point_begin(lua_State *L, struct adapter *adapter)
 {
 	if (!at_safe_point(L, adapter))
 		return false;
-	extmem_heap_enter(adapter->shared.heap);
 	adapter->collector.L = L;
 	return true;
 }
 
-/* Raises or drops the error of a finalizer that ran since safe_point_begin(). */
+/* Raises or drops the error of a finalizer or callback that ran since safe_point_begin(). */
 static void safe_point_end(lua_State *L, struct adapter *adapter, bool may_raise)
 {
 	adapter->collector.L = NULL;
@@ -233,14 +249,13 @@ static void safe_point_end(lua_State *L, struct adapter *adapter, bool may_raise
 bool collector_poll(lua_State *L, struct adapter *adapter)
 {
 	struct extmem_heap *heap = adapter->shared.heap;
-	int ran;
+	bool ran;
 
-	if (!heap || !extmem_pending(heap) || !may_collect(L, EXTMEM_CRITICAL) ||
-	    !safe_point_begin(L, adapter))
+	if (!heap || !extmem_pending(heap) || !may_collect(L, true) || !safe_point_begin(L, adapter))
 		return false;
-	ran = extmem_poll(heap);
+	ran = extmem_runtime_poll(adapter->runtime);
 	safe_point_end(L, adapter, true);
-	return ran > 0;
+	return ran;
 }
 
 int collector_dispatch(lua_State *L, struct adapter *adapter, bool may_raise)
@@ -249,7 +264,7 @@ int collector_dispatch(lua_State *L, struct adapter *adapter, bool may_raise)
 
 	if (!safe_point_begin(L, adapter))
 		return adapter->shared.heap ? extmem_heap_timeout(adapter->shared.heap) : -1;
-	timeout = extmem_dispatch(adapter->shared.heap);
+	timeout = extmem_runtime_dispatch(adapter->runtime);
 	safe_point_end(L, adapter, may_raise);
 	return timeout;
 }
@@ -260,7 +275,7 @@ int collector_reserve(lua_State *L, struct adapter *adapter, uint64_t bytes)
 
 	if (!safe_point_begin(L, adapter))
 		return -EAGAIN;
-	err = extmem_reserve(adapter->shared.heap, bytes);
+	err = extmem_runtime_reserve(adapter->runtime, bytes);
 	safe_point_end(L, adapter, true);
 	return err;
 }
@@ -270,14 +285,15 @@ int collector_init(lua_State *L, struct adapter *adapter)
 {
 	static const char *const sites[] = { "poll", "dispatch", "reserve", NULL };
 	struct collector *collector = &adapter->collector;
-	struct extmem_heap_opts opts = {
-		.size = sizeof(opts),
+	static const struct extmem_driver driver = {
+		.size = sizeof(driver),
 		.name = IS_LUAJIT ? "luajit" : "lua",
-		.ctx = adapter,
+		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK | (IS_LUAJIT ? 0 : EXTMEM_CAN_YOUNG),
+		.flags = IS_LUAJIT ? EXTMEM_DRIVER_MAPPED : 0,
 		.collect = collect,
+		.managed = managed,
 		.sites = sites,
 		.slice_ns = SLICE_NS,
-		.flags = IS_LUAJIT ? 0 : EXTMEM_HEAP_YOUNG,
 	};
 
 	collector->canary_ref = new_weak_table(L, "v");
@@ -286,5 +302,7 @@ int collector_init(lua_State *L, struct adapter *adapter)
 	collector->run_ref = luaL_ref(L, LUA_REGISTRYINDEX);
 	push_finalizer(L, lua_gettop(L), sentinel_gc);
 	collector->sentinel_ref = luaL_ref(L, LUA_REGISTRYINDEX);
-	return extmem_heap_create(&opts, &adapter->shared.heap);
+	adapter->counted = lua_newthread(L);
+	luaL_ref(L, LUA_REGISTRYINDEX);
+	return extmem_runtime_create(&driver, NULL, adapter, &adapter->runtime);
 }

@@ -40,41 +40,83 @@ void set_count(lua_State *L, const char *name, uint64_t value)
 	lua_setfield(L, -2, name);
 }
 
-static void push_types(lua_State *L, struct extmem_heap *heap)
+static void put_number(void *L, const char *name, uint64_t value)
 {
-	struct extmem_type_stats type = { .size = sizeof(type) };
+	set_count(L, name, value);
+}
 
+static void put_text(void *L, const char *name, const char *value)
+{
+	lua_pushstring(L, value);
+	lua_setfield(L, -2, name);
+}
+
+static void put_flag(void *L, const char *name, bool value)
+{
+	lua_pushboolean(L, value);
+	lua_setfield(L, -2, name);
+}
+
+static void put_type(void *L, const char *name, uint64_t bytes, uint64_t objects)
+{
+	lua_getfield(L, -1, "types");
 	lua_newtable(L);
-	for (unsigned int i = 0; !extmem_type_stats(heap, i, &type); i++) {
-		lua_newtable(L);
-		set_count(L, "bytes", type.bytes);
-		set_count(L, "objects", type.objects);
-		lua_setfield(L, -2, type.name);
-	}
+	set_count(L, "bytes", bytes);
+	set_count(L, "objects", objects);
+	lua_setfield(L, -2, name);
+	lua_pop(L, 1);
 }
 
 static int module_stats(lua_State *L)
 {
-	struct extmem_stats stats = { .size = sizeof(stats) };
-	struct extmem_heap *heap = check_heap(L);
-	int err = extmem_stats(heap, &stats);
-	const char *name;
-	uint64_t value;
+	const struct extmem_report report = { sizeof(report), put_number, put_text, put_flag,
+					      put_type };
+	int err;
 
-	if (err)
-		return luaL_error(L, "extmem: %s", strerror(-err));
+	check_heap(L);
 	lua_newtable(L);
-	for (unsigned int i = 0; (name = extmem_stats_field(&stats, i, &value)); i++)
-		set_count(L, name, value);
-	lua_pushstring(L, extmem_mode_name(stats.mode));
-	lua_setfield(L, -2, "mode");
-	lua_pushstring(L, stats.why);
-	lua_setfield(L, -2, "why");
-	lua_pushboolean(L, stats.stalled);
-	lua_setfield(L, -2, "stalled");
-	push_types(L, heap);
+	lua_newtable(L);
 	lua_setfield(L, -2, "types");
-	return 1;
+	err = extmem_runtime_report(adapter_self(L)->runtime, &report, L);
+	return err ? luaL_error(L, "extmem: %s", strerror(-err)) : 1;
+}
+
+/* Under protection, with the module's table, the reason and the level. */
+static int call_pressure_callbacks(lua_State *L)
+{
+	lua_getfield(L, 1, "pressure_callbacks");
+	for (int i = 1; lua_istable(L, 4) && i <= (int)lua_rawlen(L, 4); i++) {
+		lua_rawgeti(L, 4, i);
+		lua_pushstring(L, lua_touserdata(L, 2));
+		lua_pushstring(L, lua_touserdata(L, 3));
+		lua_call(L, 2, 0);
+	}
+	return 0;
+}
+
+static void announce(void *ctx, const char *reason, const char *level)
+{
+	struct adapter *adapter = ctx;
+	lua_State *L = adapter->collector.L;
+
+	push_ref(L, adapter->announce_ref);
+	push_ref(L, adapter->module_ref);
+	lua_pushlightuserdata(L, (void *)reason);
+	lua_pushlightuserdata(L, (void *)level);
+	collector_call(adapter, 3);
+}
+
+/* The module's table is on top of the stack. */
+static void add_pressure_callbacks(lua_State *L, struct adapter *adapter)
+{
+	lua_newtable(L);
+	lua_setfield(L, -2, "pressure_callbacks");
+	lua_pushvalue(L, -1);
+	adapter->module_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+	lua_pushcfunction(L, call_pressure_callbacks);
+	adapter->announce_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+	if (adapter->runtime)
+		extmem_runtime_listen(adapter->runtime, announce, adapter);
 }
 
 static int module_poll(lua_State *L)
@@ -154,9 +196,11 @@ EXTMEM_API int luaopen_extmem(lua_State *L)
 		{ "holders", search_holders },
 		{ NULL, NULL },
 	};
+	struct adapter *adapter;
 
 	lua_newtable(L);
-	adapter_open(L);
+	adapter = adapter_open(L);
 	luaL_setfuncs(L, functions, 1);
+	add_pressure_callbacks(L, adapter);
 	return 1;
 }

@@ -5,15 +5,9 @@
  * A charge with a finalizer of its own, under the object as a weak key, would
  * be released two cycles late in LuaJIT, which has no ephemerons. A weak value
  * is cleared in the cycle in which it dies, in both runtimes. So each object is
- * a weak value under its slot's number, and the slots are swept after a cycle.
+ * a weak value under its entry's id, and the entries are swept after a cycle.
  */
-#include <limits.h>
-#include <stdlib.h>
-
 #include "adapter.h"
-
-/* Types named after metatables must leave room for those that are asked for. */
-#define MAX_IMPLIED_TYPES	(EXTMEM_MAX_TYPES * 2 / 3)
 
 enum { ARG_OBJECT = 1, ARG_BYTES, ARG_TYPE };
 
@@ -22,75 +16,61 @@ void sizes_init(lua_State *L, struct sizes *sizes)
 	sizes->objects_ref = new_weak_table(L, "v");
 	sizes->slots_ref = new_weak_table(L, "k");
 	sizes->offsets_ref = new_weak_table(L, "k");
-	lua_newtable(L);
-	sizes->types_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+	sizes->objects = extmem_objects_create();
+	if (!sizes->objects)
+		luaL_error(L, "not enough memory");
 }
 
 void sizes_destroy(struct sizes *sizes)
 {
-	for (int i = 1; i <= sizes->used; i++)
-		extmem_release(&sizes->slot[i].charge);
-	free(sizes->slot);
-	sizes->slot = NULL;
-	sizes->used = 0;
+	extmem_objects_destroy(sizes->objects);
+	sizes->objects = NULL;
 }
 
-static void free_slot(struct sizes *sizes, int i)
+static bool is_alive(void *L, uint32_t id)
 {
-	extmem_release(&sizes->slot[i].charge);
-	sizes->slot[i].type = NULL;
-	sizes->slot[i].next_free = sizes->first_free;
-	sizes->first_free = i;
+	bool alive;
+
+	lua_rawgeti(L, -1, id);
+	alive = !lua_isnil(L, -1);
+	lua_pop(L, 1);
+	return alive;
 }
 
-/* Low slots are reused first, so that the sweep shortens again after a burst. */
 void sizes_sweep(lua_State *L, struct sizes *sizes)
 {
-	int highest = 0;
-
 	push_ref(L, sizes->objects_ref);
-	sizes->first_free = 0;
-	for (int i = sizes->used; i; i--) {
-		lua_rawgeti(L, -1, i);
-		if (!lua_isnil(L, -1))
-			highest = highest ?: i;
-		else if (highest)
-			free_slot(sizes, i);
-		else
-			extmem_release(&sizes->slot[i].charge);
-		lua_pop(L, 1);
-	}
-	sizes->used = highest;
+	extmem_objects_sweep(sizes->objects, is_alive, L);
 	lua_pop(L, 1);
 }
 
-/* Return: the slot of the value at the positive index @object, or 0. */
-static int find_slot(lua_State *L, struct sizes *sizes, int object)
+/* Return: the entry of the value at the positive index @object, or NULL. */
+static struct extmem_object *find_entry(lua_State *L, struct sizes *sizes, int object)
 {
-	int i;
+	int id;
 
 	push_ref(L, sizes->slots_ref);
 	lua_pushvalue(L, object);
 	lua_rawget(L, -2);
-	i = (int)lua_tointeger(L, -1);
+	id = (int)lua_tointeger(L, -1);
 	lua_pop(L, 2);
-	if (!i)
-		return 0;
+	if (!id)
+		return NULL;
 
-	/* The key outlasts the slot when a size is cleared, or a finalizer has the object. */
+	/* The key outlasts the entry when a size is cleared, or a finalizer has the object. */
 	push_ref(L, sizes->objects_ref);
-	lua_rawgeti(L, -1, i);
+	lua_rawgeti(L, -1, id);
 	if (!lua_rawequal(L, -1, object))
-		i = 0;
+		id = 0;
 	lua_pop(L, 2);
-	return i;
+	return extmem_object_at(sizes->objects, id);
 }
 
 struct extmem_charge *sizes_by_script(lua_State *L, struct sizes *sizes, int object)
 {
-	int i = sizes->used ? find_slot(L, sizes, object) : 0;
+	struct extmem_object *entry = sizes->objects ? find_entry(L, sizes, object) : NULL;
 
-	return i ? &sizes->slot[i].charge : NULL;
+	return entry ? &entry->charge : NULL;
 }
 
 /* The offset is not in the metatable itself, where a script could change it. */
@@ -120,96 +100,33 @@ struct extmem_charge *sizes_by_binding(lua_State *L, struct sizes *sizes, int ob
 	return charge ? &charge->charge : NULL;
 }
 
-static void grow(lua_State *L, struct sizes *sizes)
-{
-	struct sized_object *slot = NULL;
-	size_t capacity = sizes->capacity * 2UL + 64;
-
-	if (capacity < INT_MAX)
-		slot = realloc(sizes->slot, (capacity + 1) * sizeof(*slot));
-	if (!slot) {
-		luaL_error(L, "not enough memory");
-		return;
-	}
-	sizes->slot = slot;
-	sizes->capacity = (int)capacity;
-}
-
 /* Raw stores run no finalizer, so no sweep can come between these steps. */
-static int new_slot(lua_State *L, struct sizes *sizes)
+static struct extmem_object *new_entry(lua_State *L, struct sizes *sizes)
 {
-	int i = sizes->first_free ?: sizes->used + 1;
+	struct extmem_object *entry = extmem_object_new(sizes->objects);
 
-	if (i > sizes->capacity)
-		grow(L, sizes);
-
+	if (!entry) {
+		luaL_error(L, "not enough memory");
+		return NULL;
+	}
 	push_ref(L, sizes->slots_ref);
 	lua_pushvalue(L, ARG_OBJECT);
-	lua_pushinteger(L, i);
+	lua_pushinteger(L, entry->id);
 	lua_rawset(L, -3);
 	push_ref(L, sizes->objects_ref);
 	lua_pushvalue(L, ARG_OBJECT);
-	lua_rawseti(L, -2, i);
+	lua_rawseti(L, -2, entry->id);
 	lua_pop(L, 2);
-
-	if (sizes->first_free)
-		sizes->first_free = sizes->slot[i].next_free;
-	else
-		sizes->used = i;
-	sizes->slot[i] = (struct sized_object){ 0 };
-	return i;
+	return entry;
 }
 
-static void clear_slot(lua_State *L, struct sizes *sizes, int i)
+static void clear_entry(lua_State *L, struct sizes *sizes, struct extmem_object *entry)
 {
 	push_ref(L, sizes->objects_ref);
 	lua_pushnil(L);
-	lua_rawseti(L, -2, i);
+	lua_rawseti(L, -2, entry->id);
 	lua_pop(L, 1);
-	free_slot(sizes, i);
-}
-
-/* Pops a name. Return: its type, or NULL with the reason in @why. */
-static struct extmem_type *pop_type(lua_State *L, struct adapter *adapter, unsigned int max_types,
-				    const char **why)
-{
-	struct extmem_type_stats last = { .size = sizeof(last) };
-	struct extmem_heap *heap = adapter->shared.heap;
-	struct extmem_type *type;
-	const char *name;
-	size_t length;
-
-	push_ref(L, adapter->sizes.types_ref);
-	lua_pushvalue(L, -2);
-	lua_rawget(L, -2);
-	type = lua_touserdata(L, -1);
-	if (!type && extmem_type_stats(heap, max_types, &last)) {
-		name = lua_tolstring(L, -3, &length);
-		if (strlen(name) != length) {
-			*why = "a type's name cannot hold a zero byte";
-		} else if (extmem_type(heap, name, NULL, &type)) {
-			*why = extmem_last_error();
-		} else {
-			lua_pushvalue(L, -3);
-			lua_pushlightuserdata(L, type);
-			lua_rawset(L, -4);
-		}
-	}
-	lua_pop(L, 3);
-	return type;
-}
-
-/* The metatable's __name where that will do, or else the name of the Lua type. */
-static struct extmem_type *default_type(lua_State *L, struct adapter *adapter, const char **why)
-{
-	struct extmem_type *type = NULL;
-
-	if (luaL_getmetafield(L, ARG_OBJECT, "__name") && lua_type(L, -1) == LUA_TSTRING)
-		type = pop_type(L, adapter, MAX_IMPLIED_TYPES, why);
-	if (type)
-		return type;
-	lua_pushstring(L, luaL_typename(L, ARG_OBJECT));
-	return pop_type(L, adapter, EXTMEM_MAX_TYPES, why);
+	extmem_object_free(sizes->objects, entry);
 }
 
 static void check_object(lua_State *L)
@@ -221,19 +138,25 @@ static void check_object(lua_State *L)
 			   IS_LUAJIT ? "userdata, table or cdata" : "userdata or table");
 }
 
-static struct extmem_type *check_type(lua_State *L, struct adapter *adapter, int slot)
+/* The one that is given, the one that @old has, or the metatable's __name. */
+static struct extmem_type *check_type(lua_State *L, struct extmem_runtime *runtime,
+				      const struct extmem_charge *old)
 {
-	struct extmem_type *type;
-	const char *why = NULL;
+	struct extmem_type *type = NULL;
+	size_t len = 0;
+	const char *name = lua_tolstring(L, ARG_TYPE, &len);
 
-	if (lua_type(L, ARG_TYPE) == LUA_TSTRING) {
-		lua_pushvalue(L, ARG_TYPE);
-		type = pop_type(L, adapter, EXTMEM_MAX_TYPES, &why);
-	} else {
-		type = slot ? adapter->sizes.slot[slot].type : default_type(L, adapter, &why);
+	if (name)
+		type = extmem_runtime_type(runtime, name, len);
+	else if (old)
+		type = extmem_runtime_type_of(runtime, old);
+	if (!type && !name) {
+		if (luaL_getmetafield(L, ARG_OBJECT, "__name") && lua_type(L, -1) == LUA_TSTRING)
+			name = lua_tolstring(L, -1, &len);
+		type = extmem_runtime_class_type(runtime, name, len, luaL_typename(L, ARG_OBJECT));
 	}
 	if (!type)
-		luaL_argerror(L, ARG_TYPE, why);
+		luaL_argerror(L, ARG_TYPE, extmem_last_error());
 	return type;
 }
 
@@ -242,21 +165,23 @@ static void set_size(lua_State *L, struct adapter *adapter, uint64_t bytes)
 {
 	struct sizes *sizes = &adapter->sizes;
 	struct extmem_charge *embedded = sizes_by_binding(L, sizes, ARG_OBJECT);
-	int err, i = find_slot(L, sizes, ARG_OBJECT);
-	struct extmem_type *type = bytes ? check_type(L, adapter, i) : NULL;
+	struct extmem_object *entry = find_entry(L, sizes, ARG_OBJECT);
+	struct extmem_type *type = NULL;
+	int err;
 
-	if (type && !i)
-		i = new_slot(L, sizes);
+	if (bytes) {
+		type = check_type(L, adapter->runtime, entry ? &entry->charge : embedded);
+		entry = entry ?: new_entry(L, sizes);
+	}
 	if (embedded)
 		extmem_release(embedded);
-	if (!type) {
-		if (i)
-			clear_slot(L, sizes, i);
+	if (!bytes) {
+		if (entry)
+			clear_entry(L, sizes, entry);
 		return;
 	}
 
-	sizes->slot[i].type = type;
-	err = extmem_set(&sizes->slot[i].charge, type, bytes);
+	err = extmem_set(&entry->charge, type, bytes);
 	if (err < 0)
 		luaL_argerror(L, ARG_BYTES, strerror(-err));
 	collector_need_sentinel(L, &adapter->collector);

@@ -65,7 +65,8 @@ static int adapter_gc(lua_State *L)
 	struct adapter *adapter = adapter_self(L);
 
 	sizes_destroy(&adapter->sizes);
-	extmem_heap_destroy(adapter->shared.heap);
+	extmem_runtime_destroy(adapter->runtime);
+	adapter->runtime = NULL;
 	adapter->shared.heap = NULL;
 	return 0;
 }
@@ -99,6 +100,7 @@ struct adapter *adapter_open(lua_State *L)
 	adapter_find_main(L, adapter);
 	if (collector_init(L, adapter))
 		luaL_error(L, "extmem: %s", extmem_last_error());
+	adapter->shared.heap = extmem_runtime_heap(adapter->runtime);
 	lua_pushvalue(L, -1);
 	lua_setfield(L, LUA_REGISTRYINDEX, EXTMEM_LUA_KEY);
 	return adapter;

@@ -2,19 +2,21 @@
 /*
  * The module "extmem.watch", for programs whose bindings report nothing.
  *
- * Native garbage needs a userdata to wrap it, and Lua tells its allocator when
- * it makes one. So the allocator samples, which takes no thread and no signal.
- * It cannot collect: it sets a hook that polls as soon as the binding returns.
+ * Native garbage needs an object to wrap it, and Lua tells its allocator when it makes
+ * one. So the allocator samples, which takes no thread and no signal. It cannot collect:
+ * it sets a hook that polls as soon as the binding returns.
+ *
+ * Lua 5.4 says which allocations are userdata, and has a hook for each coroutine. LuaJIT
+ * does not say, has one hook for all, and runs it only outside compiled code.
  */
 #include <stdlib.h>
 
 #include "adapter.h"
 
-#if !IS_LUAJIT
-
 #define WATCHER_KEY	"extmem.watcher"
 #define MAX_NESTING	200	/* of coroutines, as Lua limits it */
-#define MAX_STRIDE	64	/* userdata between samples, */
+#define HOOK_MASK	(IS_LUAJIT ? LUA_MASKCOUNT : LUA_MASKRET)
+#define MAX_STRIDE	64	/* objects between samples, */
 #define QUICK_NS	2000	/* if each is made too quickly to have filled much memory */
 
 struct watcher {
@@ -23,7 +25,6 @@ struct watcher {
 	bool standard;			/* it is luaL_newstate()'s: realloc() and free() */
 	unsigned int countdown, stride;
 	uint64_t sampled_ns;
-	uint64_t managed;
 	struct adapter *adapter;	/* NULL once the state is closing */
 
 	/* The program's own hook, which ours stands in for. */
@@ -41,6 +42,13 @@ static struct watcher *find_watcher(lua_State *L)
 	return box ? *box : NULL;
 }
 
+static void answer(lua_State *L, struct adapter *adapter)
+{
+	if (!collector_poll(L, adapter) && adapter->runtime &&
+	    !extmem_heap_timeout(adapter->shared.heap))
+		collector_dispatch(L, adapter, true);
+}
+
 static void poll_hook(lua_State *L, lua_Debug *event)
 {
 	struct watcher *watcher = find_watcher(L);
@@ -48,7 +56,7 @@ static void poll_hook(lua_State *L, lua_Debug *event)
 	(void)event;
 	lua_sethook(L, NULL, 0, 0);
 	if (watcher)
-		collector_poll(L, watcher->adapter);
+		answer(L, watcher->adapter);
 }
 
 static void chained_hook(lua_State *L, lua_Debug *event)
@@ -58,8 +66,9 @@ static void chained_hook(lua_State *L, lua_Debug *event)
 	if (!watcher)
 		return;
 	lua_sethook(L, watcher->hook, watcher->hook_mask, watcher->hook_count);
-	collector_poll(L, watcher->adapter);
-	if (event->event != LUA_HOOKRET || watcher->hook_mask & LUA_MASKRET)
+	answer(L, watcher->adapter);
+	if (IS_LUAJIT ? event->event != LUA_HOOKCOUNT :
+			event->event != LUA_HOOKRET || watcher->hook_mask & LUA_MASKRET)
 		watcher->hook(L, event);
 }
 
@@ -104,16 +113,21 @@ static lua_State *running_coroutine(lua_State *main_thread)
 
 static void set_hook(struct watcher *watcher)
 {
-	lua_State *L = running_coroutine(watcher->adapter->main);
+	struct adapter *adapter = watcher->adapter;
+	lua_State *L = IS_LUAJIT ? adapter->counted : running_coroutine(adapter->main);
 	lua_Hook hook = lua_gethook(L);
 
 	if (!hook) {
-		lua_sethook(L, poll_hook, LUA_MASKRET, 0);
+		lua_sethook(L, poll_hook, HOOK_MASK, 1);
 	} else if (hook != poll_hook && hook != chained_hook) {
 		watcher->hook = hook;
 		watcher->hook_mask = lua_gethookmask(L);
 		watcher->hook_count = lua_gethookcount(L);
-		lua_sethook(L, chained_hook, watcher->hook_mask | LUA_MASKRET, watcher->hook_count);
+		lua_sethook(L, chained_hook, watcher->hook_mask | HOOK_MASK,
+			    IS_LUAJIT ? 1 : watcher->hook_count);
+	} else if (IS_LUAJIT && lua_gc(L, LUA_GCISRUNNING, 0)) {
+		/* This makes a step of the collector due, and the last step leaves compiled code. */
+		lua_gc(L, LUA_GCRESTART, 0);
 	}
 }
 
@@ -128,12 +142,9 @@ static void sample(struct watcher *watcher)
 		watcher->stride *= 2;
 	watcher->sampled_ns = now;
 
-	if (adapter && !adapter->collector.L) {
-		extmem_watch_sample(adapter->watch);
-		if (extmem_pending(adapter->shared.heap)) {
-			set_hook(watcher);
-			watcher->stride = 1;
-		}
+	if (adapter && !adapter->collector.L && extmem_runtime_sample(adapter->runtime)) {
+		set_hook(watcher);
+		watcher->stride = 1;
 	}
 	watcher->countdown = watcher->stride;
 }
@@ -142,7 +153,7 @@ static void sample(struct watcher *watcher)
 static __attribute__((noinline)) void *sample_and_alloc(struct watcher *watcher, size_t size)
 {
 	sample(watcher);
-	return watcher->alloc(watcher->alloc_data, NULL, LUA_TUSERDATA, size);
+	return watcher->alloc(watcher->alloc_data, NULL, IS_LUAJIT ? 0 : LUA_TUSERDATA, size);
 }
 
 static void *watch_alloc(void *data, void *block, size_t old_size, size_t size)
@@ -150,9 +161,10 @@ static void *watch_alloc(void *data, void *block, size_t old_size, size_t size)
 	struct watcher *watcher = data;
 
 	/* With no block, the old size is the type of the new object. */
-	if (__builtin_expect(old_size == LUA_TUSERDATA, 0) && !block && !--watcher->countdown)
+	if ((IS_LUAJIT || __builtin_expect(old_size == LUA_TUSERDATA, 0)) && !block &&
+	    __builtin_expect(!--watcher->countdown, 0))
 		return sample_and_alloc(watcher, size);
-	if (__builtin_expect(!watcher->standard, 0))
+	if (IS_LUAJIT || __builtin_expect(!watcher->standard, 0))
 		return watcher->alloc(watcher->alloc_data, block, old_size, size);
 
 	/* Going through it would add a jump to each allocation, which costs a script 5%. */
@@ -172,17 +184,6 @@ static bool is_standard(lua_Alloc alloc)
 	return same;
 }
 
-static uint64_t managed_bytes(void *data)
-{
-	struct watcher *watcher = data;
-	int kib = lua_gc(watcher->adapter->main, LUA_GCCOUNT, 0);
-
-	/* Inside a finalizer Lua does not say. */
-	if (kib >= 0)
-		watcher->managed = (uint64_t)kib * 1024;
-	return watcher->managed;
-}
-
 /* Runs before the adapter's finalizer, which is older. */
 static int watcher_gc(lua_State *L)
 {
@@ -192,8 +193,6 @@ static int watcher_gc(lua_State *L)
 
 	if (!watcher)
 		return 0;
-	extmem_watch_destroy(watcher->adapter->watch);
-	watcher->adapter->watch = NULL;
 	watcher->adapter = NULL;
 	*box = NULL;
 
@@ -207,21 +206,19 @@ static int watcher_gc(lua_State *L)
 
 static int start(lua_State *L, struct adapter *adapter, struct watcher **box)
 {
-	struct extmem_watch_opts opts = { .size = sizeof(opts), .managed = managed_bytes };
 	struct watcher *watcher = malloc(sizeof(*watcher));
 	int err;
 
 	if (!watcher)
 		return -ENOMEM;
 	*watcher = (struct watcher){ .adapter = adapter, .countdown = 1, .stride = 1 };
-	opts.ctx = watcher;
-	err = extmem_watch_create(adapter->shared.heap, &opts, &adapter->watch);
+	err = extmem_runtime_watch(adapter->runtime);
 	if (err) {
 		free(watcher);
 		return err;
 	}
 	watcher->alloc = lua_getallocf(L, &watcher->alloc_data);
-	watcher->standard = is_standard(watcher->alloc);
+	watcher->standard = !IS_LUAJIT && is_standard(watcher->alloc);
 	lua_setallocf(L, watch_alloc, watcher);
 	*box = watcher;
 	return 0;
@@ -233,7 +230,7 @@ EXTMEM_API int luaopen_extmem_watch(lua_State *L)
 	struct watcher **box;
 	int err;
 
-	if (adapter->watch || !adapter->shared.heap)
+	if (!adapter->runtime || find_watcher(L))
 		return 0;
 	box = lua_newuserdata(L, sizeof(struct watcher *));
 	*box = NULL;
@@ -244,12 +241,3 @@ EXTMEM_API int luaopen_extmem_watch(lua_State *L)
 	err = start(L, adapter, box);
 	return err ? luaL_error(L, "extmem: cannot watch: %s", strerror(-err)) : 0;
 }
-
-#else
-
-EXTMEM_API int luaopen_extmem_watch(lua_State *L)
-{
-	return luaL_error(L, "extmem.watch needs Lua 5.4: LuaJIT runs no hook in compiled code");
-}
-
-#endif

@@ -19,7 +19,10 @@ NODE_OUT := $(O)/node/extmem
 NODE_FILES := *.js *.d.ts package.json lib/*.js
 NODE_ADAPTER := $(call copies,$(NODE_DIR),$(NODE_OUT),$(NODE_FILES) include/extmem/*.h) \
 	$(call copies,libextmem,$(NODE_OUT),include/*.h include/extmem/*.h) \
-	$(call node_binding,$(NODE_OUT)/extmem.node,$(wildcard $(NODE_DIR)/src/*.c),$(ADAPTER_LIBS))
+	$(call node_binding,$(NODE_OUT)/extmem.node,$(wildcard $(NODE_DIR)/src/*.c),$(ADAPTER_LIBS)) \
+	$(call library_beside,$(NODE_OUT))
 ALL += $(NODE_ADAPTER)
+$(foreach f,preloaded.js lib/heap.js lib/driver.js package.json extmem.node,\
+	$(call driver,node/$(f),$(NODE_OUT)/$(f)))
 
 endif

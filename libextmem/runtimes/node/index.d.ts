@@ -13,6 +13,8 @@ declare namespace extmem {
     mode: 'module' | 'alone' | 'observe' | 'off';
     /** A sentence that explains `mode`. */
     why: string;
+    /** What the driver can do, as words with blanks between them. */
+    abilities: string;
     /** The event loop has not turned within a second of a collection. */
     stalled: boolean;
     types: Record<string, { bytes: number; objects: number }>;
@@ -60,12 +62,15 @@ declare namespace extmem {
   interface Extmem extends EventEmitter {
     /**
      * Say how many native bytes `object` keeps alive, until it is collected. 0 clears.
-     * `type` names it in statistics; the default is the name of its class.
+     * `type` names it in statistics; by default it keeps its type, or gets the name of its class.
      */
     setSize(object: object, bytes: number | bigint, type?: string): void;
 
     /** The bytes charged to `object`; 0 if none. */
     getSize(object: object): number;
+
+    /** Collect if `bytes` more would not fit under the limits, and return whether they do. */
+    reserve(bytes: number | bigint): boolean;
 
     stats(): Stats;
 

@@ -3,7 +3,7 @@
 'use strict';
 
 const { checkBoolean, checkCount, checkObject } = require('./lib/check');
-const { native, events, records, recordOf } = require('./lib/heap');
+const { native, events, records, newRecord } = require('./lib/heap');
 const { typeNamed, typeOf } = require('./lib/types');
 
 /** @typedef {import('.').Extmem} Extmem */
@@ -12,8 +12,17 @@ const { typeNamed, typeOf } = require('./lib/types');
 function setSize(object, bytes, type) {
   checkObject('object', object);
   const count = checkCount('bytes', bytes);
-  const typeId = type === undefined ? typeOf(object) : typeNamed(type);
-  if (count || records.has(object)) native.set(recordOf(object), count, typeId);
+  const named = type === undefined ? undefined : typeNamed(type);
+  const record = records.get(object);
+  const lacksType = record === undefined || native.set(record, count, named);
+  if (!count || !lacksType) return;
+  const typeId = named ?? typeOf(object);
+  native.set(record ?? newRecord(object), count, typeId);
+}
+
+/** @type {Extmem['reserve']} */
+function reserve(bytes) {
+  return native.reserve(checkCount('bytes', bytes));
 }
 
 /** @type {Extmem['getSize']} */
@@ -53,6 +62,7 @@ function holders(max = 10) {
 module.exports = /** @type {any} */ (events);
 module.exports.setSize = setSize;
 module.exports.getSize = getSize;
+module.exports.reserve = reserve;
 module.exports.stats = stats;
 module.exports.findReferences = findReferences;
 module.exports.holders = holders;

@@ -21,12 +21,14 @@ PYTHON_CFLAGS := -fPIC -fvisibility=hidden -Wno-unused-parameter -Wno-missing-fi
 	-I$(PYTHON_DIR)/include -isystem $(PYTHON_INCLUDE)
 
 PYTHON_OUT := $(O)/python/extmem
-PYTHON_ADAPTER := $(call copies,$(PYTHON_DIR)/extmem,$(PYTHON_OUT),*.py *.pyi py.typed) \
+PYTHON_ADAPTER := $(call copies,$(PYTHON_DIR)/extmem,$(PYTHON_OUT),*.py *.pyi py.typed _child/*.py) \
 	$(call copies,$(PYTHON_DIR),$(PYTHON_OUT),include/extmem/*.h) \
 	$(call copies,libextmem,$(PYTHON_OUT),include/*.h include/extmem/*.h) \
 	$(call program,$(PYTHON_OUT)/_native.abi3.so,$(wildcard $(PYTHON_DIR)/src/*.c),\
-		$(PYTHON_CFLAGS),-shared $(ADAPTER_LIBS))
+		$(PYTHON_CFLAGS),-shared $(ADAPTER_LIBS)) \
+	$(call library_beside,$(PYTHON_OUT))
 ALL += $(PYTHON_ADAPTER)
+$(call driver,python.so,$(PYTHON_OUT)/_native.abi3.so)
 
 INSTALLERS += install-python
 UNINSTALLERS += uninstall-python

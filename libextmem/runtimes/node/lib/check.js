@@ -58,4 +58,4 @@ function checkBoolean(name, value) {
   if (typeof value !== 'boolean') throw refusal(TypeError, name, 'a boolean', value);
 }
 
-module.exports = { MAX_NAME, checkBoolean, checkCount, checkObject, checkTypeName };
+module.exports = { checkBoolean, checkCount, checkObject, checkTypeName };

@@ -2,14 +2,6 @@
 // What src/addon.c exports.
 import type { Pressure } from '..';
 
-/** `reason` and `critical` are given only when dropping caches is worthwhile. */
-export type Collect = (
-  full: boolean,
-  settling: boolean,
-  reason?: Pressure['reason'],
-  critical?: boolean,
-) => void;
-
 /** See src/search.c. */
 export interface Graph {
   first: Uint32Array;
@@ -19,14 +11,24 @@ export interface Graph {
 }
 
 export interface Native {
-  start(name: string, collect: Collect, recordOf: (object: object) => number): void;
+  onFirstThread: boolean;
+  start(
+    name: string,
+    heapTotal: number,
+    heapUsed: number,
+    collect: (full: boolean) => void,
+    settleLater: () => void,
+    recordOf: (object: object) => number,
+  ): void;
   exclusively<T>(action: () => T): T;
   stats(): { types: { name: string; bytes: number; objects: number }[] };
+  reserve(bytes: number): boolean;
+  pressure(): Pressure | undefined;
   settle(): void;
   watch(): void;
   record(object: object): number;
-  type(name: string): number;
-  set(record: number, bytes: number, type: number): void;
+  type(name: string, isClass: boolean): number;
+  set(record: number, bytes: number, type?: number): true | undefined;
   get(record: number): number;
   references(graph: Graph, node: number, rooted: boolean): (string | number)[];
   holders(graph: Graph, max: number): { path: string; objects: number; bytes: number; example: number }[];

@@ -3,11 +3,8 @@
 'use strict';
 
 const { isProxy } = require('node:util').types;
-const { MAX_NAME, checkTypeName } = require('./check');
+const { checkTypeName } = require('./check');
 const { native } = require('./heap');
-
-// A heap has room for 48 types. Those that nobody asked for must not take them all.
-const MAX_IMPLIED = 32;
 
 /** @type {Map<string, number>} */
 const byName = new Map();
@@ -23,7 +20,7 @@ function typeNamed(name) {
   let type = byName.get(name);
   if (type === undefined) {
     checkTypeName(name);
-    type = native.type(name);
+    type = native.type(name, false);
     byName.set(name, type);
   }
   return type;
@@ -41,23 +38,6 @@ function peek(object, key) {
 }
 
 /**
- * @param {object} prototype
- * @returns {number}
- */
-function typeOfClass(prototype) {
-  const name = peek(peek(prototype, 'constructor'), 'name');
-  if (typeof name === 'string' && (byName.has(name) || byName.size < MAX_IMPLIED)) {
-    try {
-      const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MAX_NAME));
-      return typeNamed(name.slice(0, read));
-    } catch {
-      // The class has no name, or bindings have used up the types.
-    }
-  }
-  return typeNamed('Object');
-}
-
-/**
  * @param {object} object
  * @returns {number}
  */
@@ -65,7 +45,8 @@ function typeOf(object) {
   const prototype = Object.getPrototypeOf(object) ?? Object.prototype;
   let type = byPrototype.get(prototype);
   if (type === undefined) {
-    type = typeOfClass(prototype);
+    const name = peek(peek(prototype, 'constructor'), 'name');
+    type = native.type(typeof name === 'string' ? name : '', true);
     byPrototype.set(prototype, type);
   }
   return type;

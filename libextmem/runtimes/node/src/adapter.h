@@ -12,41 +12,50 @@
 #define NODE_API_EXPERIMENTAL_NOGC_ENV_OPT_OUT
 
 #include <extmem/node.h>
+#include <extmem/script.h>
 #include <uv.h>
+
+#include "isolate.h"
 
 #define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
 
 /* The functions that lib/heap.js gives to start(). */
 enum hook {
 	HOOK_COLLECT,
+	HOOK_SETTLE_LATER,
 	HOOK_RECORD_OF,
 	HOOK_COUNT,
 };
 
-/* One for each thread of JavaScript, and touched by no other. */
+/* One for each thread of JavaScript, and but for two flags touched by no other. */
 struct adapter {
 	struct extmem_node node;
 	napi_env env;
 	napi_ref hooks[HOOK_COUNT];
-	struct extmem_watch *watch;
-	size_t users;		/* the environment, the loop and each record */
+	size_t users;		/* the environment, the loop and each finalizer */
 
-	uv_poll_t readable;
+	/* driver.c */
+	struct extmem_runtime *runtime;	/* NULL once the thread is ending */
+	struct adapter *next;		/* on this thread */
+	struct isolate *isolate;
+	bool knows_heap;		/* V8's figures can be read */
+	uv_async_t waker;
 	uv_prepare_t before_sleep;
 	uv_timer_t alarm;
 	napi_async_cleanup_hook_handle cleanup;
 	unsigned int handles;
-	bool serving;		/* inside one of the library's safe points */
-	bool late;		/* the library awaits extmem_collected() */
-	bool settling;		/* an immediate is due to call settle() */
-	enum extmem_kind kind;	/* of the last collection */
+	bool interrupting, sample_owed;	/* the service thread sets these */
+	bool interrupted, reserving;	/* where this safe point is */
+	bool stuck;			/* an interrupt has collected since the loop last turned */
+	bool unsettled;			/* a collection's finalizers may still be queued */
+	bool settling;			/* an immediate is due to call settle() */
+	uint64_t collected_at;
 
-	struct record **chunks;
-	uint32_t records;	/* ever handed out */
-	struct record *spare;
-	struct record *dead;	/* found by a collection of ours, and not finalized yet */
+	/* The script's API. */
+	struct extmem_objects *objects;
 	struct extmem_type *types[EXTMEM_MAX_TYPES];
 	uint32_t type_count;
+	const char *reason, *level;	/* of pressure that is still to be announced */
 };
 
 /* addon.c */
@@ -58,18 +67,17 @@ napi_value js_number(napi_env env, double number);
 napi_value js_boolean(napi_env env, bool flag);
 napi_value js_string(napi_env env, const char *text);
 
-/* loop.c */
-const char *loop_start(struct adapter *adapter, const char *name);
-void loop_safe_point(struct adapter *adapter);
-napi_value js_settle(napi_env env, napi_callback_info info);
-napi_value js_watch(napi_env env, napi_callback_info info);
+/* driver.c */
+const char *driver_start(struct adapter *adapter, const char *name, double heap_total,
+			 double heap_used);
+void driver_poll(struct adapter *adapter);
+bool driver_reserve(struct adapter *adapter, uint64_t bytes);
+void driver_settle(struct adapter *adapter);
 
 /* records.c */
 struct extmem_charge *records_charge(struct adapter *adapter, uint32_t id);
 struct extmem_charge *records_attach(const struct extmem_node *node, napi_value object,
 				     void (*finalize)(void *data), void *data);
-void records_finalize_dead(struct adapter *adapter);
-void records_free(struct adapter *adapter);
 napi_value js_record(napi_env env, napi_callback_info info);
 napi_value js_type(napi_env env, napi_callback_info info);
 napi_value js_set(napi_env env, napi_callback_info info);

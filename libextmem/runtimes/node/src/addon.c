@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 napi_value js_throw(napi_env env, const char *message)
 {
@@ -61,7 +62,7 @@ void adapter_put(struct adapter *adapter)
 {
 	if (--adapter->users)
 		return;
-	records_free(adapter);
+	extmem_objects_destroy(adapter->objects);
 	free(adapter);
 }
 
@@ -77,22 +78,75 @@ static void publish(struct adapter *adapter)
 		napi_define_properties(env, global, 1, &property);
 }
 
-/* start(name, ...hooks) */
+static void note_pressure(void *ctx, const char *reason, const char *level)
+{
+	struct adapter *adapter = ctx;
+
+	adapter->reason = reason;
+	adapter->level = level;
+}
+
+/* start(name, heapTotal, heapUsed, ...hooks) */
 static napi_value js_start(napi_env env, napi_callback_info info)
 {
-	napi_value argv[1 + HOOK_COUNT];
-	struct adapter *adapter = adapter_args(env, info, 1 + HOOK_COUNT, argv);
+	napi_value argv[3 + HOOK_COUNT];
+	struct adapter *adapter = adapter_args(env, info, 3 + HOOK_COUNT, argv);
 	char name[EXTMEM_MAX_NAME + 1] = "";
+	double total = 0, used = 0;
 	const char *error;
 
 	napi_get_value_string_utf8(env, argv[0], name, sizeof(name), NULL);
+	napi_get_value_double(env, argv[1], &total);
+	napi_get_value_double(env, argv[2], &used);
 	for (int i = 0; i < HOOK_COUNT; i++)
-		napi_create_reference(env, argv[1 + i], 1, &adapter->hooks[i]);
-	error = loop_start(adapter, name);
+		napi_create_reference(env, argv[3 + i], 1, &adapter->hooks[i]);
+	error = driver_start(adapter, name, total, used);
 	if (error)
 		return js_throw(env, error);
+	extmem_runtime_listen(adapter->runtime, note_pressure, adapter);
 	publish(adapter);
 	return NULL;
+}
+
+/* pressure(): what is still to be announced, if anything. */
+static napi_value js_pressure(napi_env env, napi_callback_info info)
+{
+	struct adapter *adapter = adapter_args(env, info, 0, NULL);
+	napi_value pressure = NULL;
+
+	if (!adapter->reason || napi_create_object(env, &pressure))
+		return NULL;
+	napi_set_named_property(env, pressure, "reason", js_string(env, adapter->reason));
+	napi_set_named_property(env, pressure, "level", js_string(env, adapter->level));
+	adapter->reason = NULL;
+	return pressure;
+}
+
+/* settle(): the finalizers that the last collection queued have run. */
+static napi_value js_settle(napi_env env, napi_callback_info info)
+{
+	driver_settle(adapter_args(env, info, 0, NULL));
+	return NULL;
+}
+
+/* watch() */
+static napi_value js_watch(napi_env env, napi_callback_info info)
+{
+	struct adapter *adapter = adapter_args(env, info, 0, NULL);
+	int err = adapter->runtime ? extmem_runtime_watch(adapter->runtime) : 0;
+
+	return err ? js_throw(env, uv_strerror(err)) : NULL;
+}
+
+/* reserve(bytes) */
+static napi_value js_reserve(napi_env env, napi_callback_info info)
+{
+	napi_value size;
+	struct adapter *adapter = adapter_args(env, info, 1, &size);
+	int64_t bytes = 0;
+
+	napi_get_value_int64(env, size, &bytes);
+	return js_boolean(env, adapter->runtime && driver_reserve(adapter, bytes));
 }
 
 /* exclusively(function): call it while no other thread is in such a call. */
@@ -108,41 +162,58 @@ static napi_value js_exclusively(napi_env env, napi_callback_info info)
 	return result;
 }
 
-static napi_value type_stats(napi_env env, struct extmem_heap *heap)
-{
-	struct extmem_type_stats stats = { .size = sizeof(stats) };
-	napi_value types = NULL, type = NULL;
+struct stats {
+	napi_env env;
+	napi_value figures, types;
+	uint32_t type_count;
+};
 
-	napi_create_array(env, &types);
-	for (unsigned int i = 0; !extmem_type_stats(heap, i, &stats); i++) {
-		napi_create_object(env, &type);
-		napi_set_named_property(env, type, "name", js_string(env, stats.name));
-		napi_set_named_property(env, type, "bytes", js_number(env, stats.bytes));
-		napi_set_named_property(env, type, "objects", js_number(env, stats.objects));
-		napi_set_element(env, types, i, type);
-	}
-	return types;
+static void put_number(void *ctx, const char *name, uint64_t value)
+{
+	struct stats *stats = ctx;
+
+	napi_set_named_property(stats->env, stats->figures, name, js_number(stats->env, value));
+}
+
+static void put_text(void *ctx, const char *name, const char *value)
+{
+	struct stats *stats = ctx;
+
+	napi_set_named_property(stats->env, stats->figures, name, js_string(stats->env, value));
+}
+
+static void put_flag(void *ctx, const char *name, bool value)
+{
+	struct stats *stats = ctx;
+
+	napi_set_named_property(stats->env, stats->figures, name, js_boolean(stats->env, value));
+}
+
+static void put_type(void *ctx, const char *name, uint64_t bytes, uint64_t objects)
+{
+	struct stats *stats = ctx, type = { .env = stats->env };
+
+	napi_create_object(type.env, &type.figures);
+	put_text(&type, "name", name);
+	put_number(&type, "bytes", bytes);
+	put_number(&type, "objects", objects);
+	napi_set_element(type.env, stats->types, stats->type_count++, type.figures);
 }
 
 /* stats(), under the library's own names */
 static napi_value js_stats(napi_env env, napi_callback_info info)
 {
-	struct extmem_heap *heap = adapter_args(env, info, 0, NULL)->node.heap;
-	struct extmem_stats stats = { .size = sizeof(stats) };
-	napi_value result = NULL;
-	const char *name;
-	uint64_t value;
+	const struct extmem_report report = { sizeof(report), put_number, put_text, put_flag,
+					      put_type };
+	struct extmem_runtime *runtime = adapter_args(env, info, 0, NULL)->runtime;
+	struct stats stats = { .env = env };
 
-	if (!heap || extmem_stats(heap, &stats))
+	napi_create_object(env, &stats.figures);
+	napi_create_array(env, &stats.types);
+	napi_set_named_property(env, stats.figures, "types", stats.types);
+	if (!runtime || extmem_runtime_report(runtime, &report, &stats))
 		return js_throw(env, "the heap has ended");
-	napi_create_object(env, &result);
-	for (unsigned int i = 0; (name = extmem_stats_field(&stats, i, &value)); i++)
-		napi_set_named_property(env, result, name, js_number(env, value));
-	napi_set_named_property(env, result, "mode", js_string(env, extmem_mode_name(stats.mode)));
-	napi_set_named_property(env, result, "why", js_string(env, stats.why));
-	napi_set_named_property(env, result, "stalled", js_boolean(env, stats.stalled));
-	napi_set_named_property(env, result, "types", type_stats(env, heap));
-	return result;
+	return stats.figures;
 }
 
 static void env_ended(napi_env env, void *data, void *hint)
@@ -157,6 +228,8 @@ NAPI_MODULE_INIT()
 		{ "start", .method = js_start, .data = adapter },
 		{ "exclusively", .method = js_exclusively, .data = adapter },
 		{ "stats", .method = js_stats, .data = adapter },
+		{ "reserve", .method = js_reserve, .data = adapter },
+		{ "pressure", .method = js_pressure, .data = adapter },
 		{ "settle", .method = js_settle, .data = adapter },
 		{ "watch", .method = js_watch, .data = adapter },
 		{ "record", .method = js_record, .data = adapter },
@@ -167,7 +240,10 @@ NAPI_MODULE_INIT()
 		{ "holders", .method = js_holders, .data = adapter },
 	};
 
-	if (!adapter || napi_set_instance_data(env, adapter, env_ended, NULL)) {
+	if (adapter)
+		adapter->objects = extmem_objects_create();
+	if (!adapter || !adapter->objects || napi_set_instance_data(env, adapter, env_ended, NULL)) {
+		extmem_objects_destroy(adapter ? adapter->objects : NULL);
 		free(adapter);
 		return js_throw(env, "out of memory");
 	}
@@ -177,5 +253,6 @@ NAPI_MODULE_INIT()
 	adapter->env = env;
 	adapter->users = 1;
 	napi_define_properties(env, exports, sizeof(methods) / sizeof(methods[0]), methods);
+	napi_set_named_property(env, exports, "onFirstThread", js_boolean(env, gettid() == getpid()));
 	return exports;
 }

@@ -5,79 +5,19 @@
  */
 #include "adapter.h"
 
-#include <stdlib.h>
-
-#define CHUNK		1024
-#define MAX_RECORDS	(1U << 30)
-
-struct record {
-	struct extmem_charge charge;
-	void (*finalize)(void *data);
-	void *data;
-	struct record *next;	/* among the spare or the dead */
-	uint32_t id;
-};
-
-static struct record *record_at(struct adapter *adapter, uint32_t id)
+static struct extmem_object *record_named(struct adapter *adapter, napi_value number)
 {
-	return id < adapter->records ? &adapter->chunks[id / CHUNK][id % CHUNK] : NULL;
+	uint32_t id;
+
+	return napi_get_value_uint32(adapter->env, number, &id) ? NULL :
+	       extmem_object_at(adapter->objects, id);
 }
 
 struct extmem_charge *records_charge(struct adapter *adapter, uint32_t id)
 {
-	struct record *record = record_at(adapter, id);
+	struct extmem_object *record = extmem_object_at(adapter->objects, id);
 
 	return record ? &record->charge : NULL;
-}
-
-static struct record *record_named(struct adapter *adapter, napi_value number)
-{
-	uint32_t id;
-
-	return napi_get_value_uint32(adapter->env, number, &id) ? NULL : record_at(adapter, id);
-}
-
-/* Bindings keep pointers to charges, so records come in chunks that never move. */
-static bool records_grow(struct adapter *adapter)
-{
-	size_t count = adapter->records / CHUNK;
-	struct record **chunks;
-
-	if (adapter->records == MAX_RECORDS)
-		return false;
-	chunks = reallocarray(adapter->chunks, count + 1, sizeof(void *));
-	if (!chunks)
-		return false;
-	adapter->chunks = chunks;
-	chunks[count] = calloc(CHUNK, sizeof(struct record));
-	return chunks[count];
-}
-
-static struct record *record_get(struct adapter *adapter)
-{
-	struct record *record = adapter->spare;
-
-	if (record) {
-		adapter->spare = record->next;
-	} else {
-		if (adapter->records % CHUNK == 0 && !records_grow(adapter))
-			return NULL;
-		record = record_at(adapter, adapter->records++);
-		record->id = adapter->records - 1;
-	}
-	adapter->users++;
-	return record;
-}
-
-static void record_put(struct adapter *adapter, struct record *record)
-{
-	extmem_release(&record->charge);
-	if (record->finalize)
-		record->finalize(record->data);
-	record->finalize = NULL;
-	record->next = adapter->spare;
-	adapter->spare = record;
-	adapter_put(adapter);
 }
 
 /*
@@ -87,38 +27,19 @@ static void record_put(struct adapter *adapter, struct record *record)
 static void object_died(napi_env env, void *data, void *hint)
 {
 	struct adapter *adapter = hint;
-	struct record *record = data;
 
-	if (!adapter->serving) {
-		record_put(adapter, record);
-		return;
-	}
-	record->next = adapter->dead;
-	adapter->dead = record;
-}
-
-void records_finalize_dead(struct adapter *adapter)
-{
-	while (adapter->dead) {
-		struct record *record = adapter->dead;
-
-		adapter->dead = record->next;
-		record_put(adapter, record);
-	}
-}
-
-void records_free(struct adapter *adapter)
-{
-	for (uint32_t id = 0; id < adapter->records; id += CHUNK)
-		free(adapter->chunks[id / CHUNK]);
-	free(adapter->chunks);
+	if (adapter->runtime && extmem_runtime_is_serving(adapter->runtime))
+		extmem_object_free_later(adapter->objects, data);
+	else
+		extmem_object_free(adapter->objects, data);
+	adapter_put(adapter);
 }
 
 struct extmem_charge *records_attach(const struct extmem_node *node, napi_value object,
 				     void (*finalize)(void *data), void *data)
 {
 	struct adapter *adapter = container_of(node, struct adapter, node);
-	struct record *record;
+	struct extmem_object *record;
 
 	if (!node->heap || !object)
 		return NULL;
@@ -129,7 +50,7 @@ struct extmem_charge *records_attach(const struct extmem_node *node, napi_value 
 		record->finalize = finalize;
 		record->data = data;
 	}
-	loop_safe_point(adapter);
+	driver_poll(adapter);
 	return &record->charge;
 }
 
@@ -138,31 +59,38 @@ napi_value js_record(napi_env env, napi_callback_info info)
 {
 	napi_value object, id = NULL;
 	struct adapter *adapter = adapter_args(env, info, 1, &object);
-	struct record *record = record_get(adapter);
+	struct extmem_object *record = extmem_object_new(adapter->objects);
 
 	if (!record)
 		return js_throw(env, "out of memory");
 	if (napi_add_finalizer(env, object, record, object_died, adapter, NULL)) {
-		record_put(adapter, record);
+		extmem_object_free(adapter->objects, record);
 		return js_throw(env, "the value cannot carry a size");
 	}
+	adapter->users++;
 	napi_create_uint32(env, record->id, &id);
 	return id;
 }
 
-/* type(name): its number. Each name is asked for once. */
+/* type(name, isClass): its number. Each name is asked for once. */
 napi_value js_type(napi_env env, napi_callback_info info)
 {
-	napi_value text;
-	struct adapter *adapter = adapter_args(env, info, 1, &text);
-	char name[EXTMEM_MAX_NAME + 1] = "";
+	napi_value argv[2];
+	struct adapter *adapter = adapter_args(env, info, 2, argv);
+	char name[2 * EXTMEM_MAX_NAME];
 	struct extmem_type *type;
+	bool is_class = false;
 	uint32_t id = 0;
+	size_t len = 0;
 
-	napi_get_value_string_utf8(env, text, name, sizeof(name), NULL);
-	if (extmem_type(adapter->node.heap, name, NULL, &type))
+	if (!adapter->runtime)
+		return js_throw(env, "the heap has ended");
+	napi_get_value_string_utf8(env, argv[0], name, sizeof(name), &len);
+	napi_get_value_bool(env, argv[1], &is_class);
+	type = is_class ? extmem_runtime_class_type(adapter->runtime, name, len, "Object") :
+			  extmem_runtime_type(adapter->runtime, name, len);
+	if (!type)
 		return js_throw(env, extmem_last_error());
-	/* Strings that differ only in a lone surrogate are one name. */
 	while (id < adapter->type_count && adapter->types[id] != type)
 		id++;
 	if (id == adapter->type_count)
@@ -170,28 +98,32 @@ napi_value js_type(napi_env env, napi_callback_info info)
 	return js_number(env, id);
 }
 
-/* set(record, bytes, type). With no bytes the type is not read. */
+/* set(record, bytes, type). With no type it keeps the record's, or returns true if it has none. */
 napi_value js_set(napi_env env, napi_callback_info info)
 {
 	napi_value argv[3];
 	struct adapter *adapter = adapter_args(env, info, 3, argv);
-	struct record *record = record_named(adapter, argv[0]);
-	uint32_t type = 0;
+	struct extmem_object *record = record_named(adapter, argv[0]);
+	struct extmem_type *type;
 	int64_t bytes = 0;
+	uint32_t id;
 	int status;
 
-	if (!record || !adapter->node.heap)
+	if (!record || !adapter->runtime)
 		return js_throw(env, "the heap has ended");
 	napi_get_value_int64(env, argv[1], &bytes);
 	if (!bytes) {
 		extmem_release(&record->charge);
 		return NULL;
 	}
-	napi_get_value_uint32(env, argv[2], &type);
-	status = extmem_set(&record->charge, adapter->types[type], bytes);
+	type = napi_get_value_uint32(env, argv[2], &id) ?
+	       extmem_runtime_type_of(adapter->runtime, &record->charge) : adapter->types[id];
+	if (!type)
+		return js_boolean(env, true);
+	status = extmem_set(&record->charge, type, bytes);
 	if (status < 0)
 		return js_throw(env, uv_strerror(status));
-	loop_safe_point(adapter);
+	driver_poll(adapter);
 	return NULL;
 }
 
@@ -200,7 +132,7 @@ napi_value js_get(napi_env env, napi_callback_info info)
 {
 	napi_value id;
 	struct adapter *adapter = adapter_args(env, info, 1, &id);
-	struct record *record = record_named(adapter, id);
+	struct extmem_object *record = record_named(adapter, id);
 
 	return js_number(env, record ? extmem_get(&record->charge) : 0);
 }

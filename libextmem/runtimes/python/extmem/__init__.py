@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 
 from . import _native
@@ -19,8 +18,13 @@ __all__ = ["find_references", "get_include", "get_size", "holders", "pressure_ca
 
 
 def watch() -> None:
-    """Also count the native memory that nobody reports, as "python -m extmem" does."""
+    """Also count the native memory that nobody reports, here and in Pythons started from here."""
     _native.watch()
+    # Children that inherit the environment get this. The program's os.environ stays as it is.
+    folder = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_child")
+    if os.pathsep not in folder:
+        own = os.environ.get("PYTHONPATH")
+        os.putenv("PYTHONPATH", folder + os.pathsep + own if own else folder)
 
 
 def find_references(thing: object, *, rooted: bool = False) -> dict[str, list[object]]:
@@ -43,9 +47,3 @@ def holders(most: int = 10) -> list[Holder]:
 def get_include() -> str:
     """Return the folder of <extmem/python.h>, for an extension's build."""
     return os.path.join(os.path.dirname(__file__), "include")
-
-
-_native.start_thread()
-atexit.register(_native.stop_thread)
-os.register_at_fork(before=_native.stop_thread, after_in_parent=_native.start_thread,
-                    after_in_child=_native.forked)

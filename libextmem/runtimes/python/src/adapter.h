@@ -2,8 +2,7 @@
 #ifndef EXTMEM_PYTHON_ADAPTER_H
 #define EXTMEM_PYTHON_ADAPTER_H
 
-#define Py_LIMITED_API	0x030b0000
-#define PY_SSIZE_T_CLEAN
+#include "driver.h"
 
 #include <extmem/python.h>
 
@@ -11,16 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern struct extmem_python python;
-
-/* collector.c */
-int collector_init(PyObject *module);
-void collector_poll(void);
-PyObject *py_start_thread(PyObject *module, PyObject *unused);
-PyObject *py_stop_thread(PyObject *module, PyObject *unused);
-PyObject *py_forked(PyObject *module, PyObject *unused);
-PyObject *py_watch(PyObject *module, PyObject *unused);
-PyObject *py_reserve(PyObject *module, PyObject *size);
+extern struct extmem_runtime *script_runtime;
 
 /* sizes.c */
 int sizes_init(PyObject *module);

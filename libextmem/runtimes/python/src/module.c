@@ -1,53 +1,100 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
-/* The module extmem._native. Its state is the process's, so it is for the main interpreter. */
+/* The module extmem._native. */
 #include "adapter.h"
 
-struct extmem_python python = {
+struct extmem_runtime *script_runtime;
+static PyObject *pressure_callbacks;
+
+static void poll_runtime(void)
+{
+	if (!PyErr_Occurred())
+		extmem_runtime_poll(script_runtime);
+}
+
+static struct extmem_python python = {
 	.size = sizeof(python),
 	.attach = sizes_attach,
-	.poll = collector_poll,
+	.poll = poll_runtime,
 };
 
-/* Takes over @value, and on failure clears *@dict. */
-static void put(PyObject **dict, const char *key, PyObject *value)
+static void announce(void *ctx, const char *reason, const char *level)
 {
-	if (*dict && (!value || PyDict_SetItemString(*dict, key, value)))
-		Py_CLEAR(*dict);
+	PyObject *callbacks = PySequence_Tuple(pressure_callbacks);
+
+	for (Py_ssize_t i = 0; callbacks && i < PyTuple_Size(callbacks); i++) {
+		PyObject *callback = PyTuple_GetItem(callbacks, i);
+		PyObject *result = PyObject_CallFunction(callback, "ss", reason, level);
+
+		if (!result)
+			PyErr_WriteUnraisable(callback);
+		Py_XDECREF(result);
+	}
+	Py_XDECREF(callbacks);
+	PyErr_Clear();
+}
+
+/* Takes over @value. A binding's name for a type need not be UTF-8. */
+static void put(PyObject *dict, const char *name, PyObject *value)
+{
+	PyObject *key = value && !PyErr_Occurred() ?
+			PyUnicode_DecodeUTF8(name, strlen(name), "backslashreplace") : NULL;
+
+	if (key)
+		PyDict_SetItem(dict, key, value);
+	Py_XDECREF(key);
 	Py_XDECREF(value);
 }
 
-static PyObject *type_stats(void)
+static void put_number(void *stats, const char *name, uint64_t value)
 {
-	struct extmem_type_stats stats = { .size = sizeof(stats) };
-	PyObject *types = PyDict_New();
+	put(stats, name, PyLong_FromUnsignedLongLong(value));
+}
 
-	for (unsigned int i = 0; types && !extmem_type_stats(python.heap, i, &stats); i++) {
-		/* A binding's name for a type need not be UTF-8. */
-		PyObject *name = PyUnicode_DecodeUTF8(stats.name, strlen(stats.name),
-						      "backslashreplace");
+static void put_text(void *stats, const char *name, const char *value)
+{
+	put(stats, name, PyUnicode_FromString(value));
+}
 
-		put(&types, name ? PyUnicode_AsUTF8AndSize(name, NULL) : "",
-		    Py_BuildValue("{sKsK}", "bytes", (unsigned long long)stats.bytes, "objects",
-				  (unsigned long long)stats.objects));
-		Py_XDECREF(name);
-	}
-	return types;
+static void put_flag(void *stats, const char *name, bool value)
+{
+	put(stats, name, PyBool_FromLong(value));
+}
+
+static void put_type(void *stats, const char *name, uint64_t bytes, uint64_t objects)
+{
+	put(PyDict_GetItemString(stats, "types"), name,
+	    Py_BuildValue("{sKsK}", "bytes", (unsigned long long)bytes, "objects",
+			  (unsigned long long)objects));
 }
 
 static PyObject *py_stats(PyObject *module, PyObject *unused)
 {
-	struct extmem_stats stats = { .size = sizeof(stats) };
-	const char *name;
-	PyObject *result;
-	uint64_t value;
+	const struct extmem_report report = { sizeof(report), put_number, put_text, put_flag,
+					      put_type };
+	PyObject *stats = Py_BuildValue("{s{}}", "types");
 
-	if (extmem_stats(python.heap, &stats))
-		return PyErr_NoMemory();
-	result = Py_BuildValue("{sssssNsN}", "mode", extmem_mode_name(stats.mode), "why", stats.why,
-			       "stalled", PyBool_FromLong(stats.stalled), "types", type_stats());
-	for (unsigned int i = 0; (name = extmem_stats_field(&stats, i, &value)); i++)
-		put(&result, name, PyLong_FromUnsignedLongLong(value));
-	return result;
+	if (stats && extmem_runtime_report(script_runtime, &report, stats))
+		PyErr_NoMemory();
+	if (PyErr_Occurred())
+		Py_CLEAR(stats);
+	return stats;
+}
+
+static PyObject *py_reserve(PyObject *module, PyObject *size)
+{
+	uint64_t bytes;
+
+	if (sizes_parse(size, &bytes))
+		return NULL;
+	return PyBool_FromLong(!extmem_runtime_reserve(script_runtime, bytes));
+}
+
+static PyObject *py_watch(PyObject *module, PyObject *unused)
+{
+	errno = -extmem_runtime_watch(script_runtime);
+	if (errno)
+		return PyErr_SetFromErrno(PyExc_OSError);
+	Py_RETURN_NONE;
 }
 
 static PyMethodDef methods[] = {
@@ -59,14 +106,23 @@ static PyMethodDef methods[] = {
 	{ "stats", py_stats, METH_NOARGS, "stats()\n--\n\nReturn the heap's figures." },
 	{ "reserve", py_reserve, METH_O,
 	  "reserve(bytes, /)\n--\n\nCollect if bytes would not fit, and return whether they do." },
-	{ "start_thread", py_start_thread, METH_NOARGS },
-	{ "stop_thread", py_stop_thread, METH_NOARGS },
-	{ "forked", py_forked, METH_NOARGS },
 	{ "watch", py_watch, METH_NOARGS },
 	{ "references", py_references, METH_VARARGS },
 	{ "holders", py_holders, METH_VARARGS },
 	{ NULL },
 };
+
+static int fill(PyObject *module, PyObject *capsule)
+{
+	script_runtime = driver_start();
+	pressure_callbacks = script_runtime ? PyList_New(0) : NULL;
+	if (PyModule_AddObjectRef(module, "pressure_callbacks", pressure_callbacks))
+		return -1;
+	extmem_runtime_listen(script_runtime, announce, NULL);
+	python.api = extmem_api();
+	python.heap = extmem_runtime_heap(script_runtime);
+	return PyModule_AddObjectRef(module, "c_api", capsule) ?: sizes_init(module);
+}
 
 PyMODINIT_FUNC PyInit__native(void)
 {
@@ -77,11 +133,9 @@ PyMODINIT_FUNC PyInit__native(void)
 		.m_methods = methods,
 	};
 	PyObject *module = PyModule_Create(&definition);
-	PyObject *capsule = PyCapsule_New(&python, EXTMEM_PYTHON_CAPSULE, NULL);
+	PyObject *capsule = module ? PyCapsule_New(&python, EXTMEM_PYTHON_CAPSULE, NULL) : NULL;
 
-	python.api = extmem_api();
-	if (module && (PyModule_AddObjectRef(module, "c_api", capsule) || sizes_init(module) ||
-		       collector_init(module)))
+	if (!capsule || fill(module, capsule))
 		Py_CLEAR(module);
 	Py_XDECREF(capsule);
 	return module;

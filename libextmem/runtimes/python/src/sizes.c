@@ -2,9 +2,6 @@
 /* The charge of each object, in the callback of a weak reference to it. */
 #include "adapter.h"
 
-/* Types named after classes must leave room for those that are asked for. */
-#define MAX_IMPLIED_TYPES	(EXTMEM_MAX_TYPES * 2 / 3)
-
 struct record {
 	PyObject ob_base;
 	struct extmem_charge charge;
@@ -110,35 +107,21 @@ int sizes_parse(PyObject *number, uint64_t *bytes)
 	return 0;
 }
 
-static struct extmem_type *type_named(const char *name)
+static struct extmem_type *type_of(PyObject *object, const struct extmem_charge *charge)
 {
-	struct extmem_type *type = NULL;
+	struct extmem_type *type = extmem_runtime_type_of(script_runtime, charge);
+	PyObject *class_name;
+	Py_ssize_t len = 0;
+	const char *name;
 
-	if (extmem_type(python.heap, name, NULL, &type))
-		PyErr_SetString(PyExc_ValueError, extmem_last_error());
-	return type;
-}
-
-static bool may_imply(const char *name)
-{
-	struct extmem_type_stats stats = { .size = sizeof(stats) };
-
-	for (unsigned int i = 0; i < MAX_IMPLIED_TYPES; i++)
-		if (extmem_type_stats(python.heap, i, &stats) || !strcmp(stats.name, name))
-			return true;
-	return false;
-}
-
-/* The name of its class where that will do, or else "object". */
-static struct extmem_type *type_of(PyObject *object)
-{
-	PyObject *class_name = PyType_GetName(Py_TYPE(object));
-	const char *name = class_name ? PyUnicode_AsUTF8AndSize(class_name, NULL) : NULL;
-	struct extmem_type *type = name && may_imply(name) ? type_named(name) : NULL;
-
-	Py_XDECREF(class_name);
+	if (type)
+		return type;
+	class_name = PyType_GetName(Py_TYPE(object));
+	name = class_name ? PyUnicode_AsUTF8AndSize(class_name, &len) : NULL;
 	PyErr_Clear();
-	return type ?: type_named("object");
+	type = extmem_runtime_class_type(script_runtime, name, len, "object");
+	Py_XDECREF(class_name);
+	return type;
 }
 
 PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords)
@@ -160,12 +143,12 @@ PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords)
 		extmem_release(charge);
 		Py_RETURN_NONE;
 	}
-	type = name ? type_named(name) : type_of(object);
+	type = name ? extmem_runtime_type(script_runtime, name, strlen(name)) :
+		      type_of(object, charge);
 	if (!type)
-		return NULL;
-	if (extmem_set(charge, type, bytes) < 0)
+		return PyErr_Format(PyExc_ValueError, "%s", extmem_last_error());
+	if (extmem_runtime_set(script_runtime, charge, type, bytes))
 		return PyErr_Format(PyExc_OverflowError, "the heap cannot count that much more");
-	collector_poll();
 	Py_RETURN_NONE;
 }
 

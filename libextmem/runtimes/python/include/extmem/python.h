@@ -13,14 +13,14 @@
  * struct extmem_python - the interpreter's heap, which lasts as long as the process
  * @size: the size of this struct in the adapter that made it.
  * @api: the calls that charge, track and share. They need no GIL, and never
- *	collect: the adapter's thread serves the request that they arm.
+ *	collect: a thread of the program is brought to a safe point for that.
  * @heap: the heap.
  * @attach: with the GIL, the charge that ``get_size`` and ``holders`` know for an
  *	object. It is released when the object's weak references are cleared, so do
  *	that before freeing what it tracks. NULL with an exception set on failure.
  *	A binding may instead embed a charge, and release it itself.
  * @poll: with the GIL, a safe point: collect now if that is owed. It is cheap
- *	when it is not, and spares the wait for the adapter's thread.
+ *	when it is not, and spares that wait.
  */
 struct extmem_python {
 	size_t size;

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+// The part of the driver that only JavaScript can do: V8's young collection, and immediates.
+// Every program under the preload runs this, so it loads little until it has to collect.
+'use strict';
+
+const { EventEmitter } = require('node:events');
+const { setImmediate } = require('node:timers');
+
+/** @type {import('./native').Native} */
+const native = require(`${__dirname}/../extmem.node`);
+
+const YOUNG = { type: 'minor' };
+
+/** @type {EventEmitter} */
+const events = new EventEmitter();
+
+/** @type {WeakMap<object, number>} */
+const records = new WeakMap();
+
+/** @type {((options?: object) => void) | undefined} */
+let gc;
+
+/**
+ * V8 offers a young collection only through gc(), and gives that only to a context
+ * made under --expose-gc. The flag is the whole process's, so it is put back at once.
+ *
+ * @returns {(options?: object) => void}
+ */
+function borrowGc() {
+  const vm = require('node:vm');
+  const given = vm.runInNewContext('globalThis.gc');
+  if (given) return given;
+  const v8 = require('node:v8');
+  v8.setFlagsFromString('--expose-gc');
+  try {
+    return vm.runInNewContext('gc');
+  } finally {
+    v8.setFlagsFromString('--no-expose-gc');
+  }
+}
+
+/** @param {boolean} full */
+function collect(full) {
+  gc ??= native.exclusively(borrowGc);
+  if (full) gc();
+  else gc(YOUNG);
+}
+
+function settleLater() {
+  setImmediate(settle).unref();
+}
+
+/** Listeners run here, and so never in the middle of the program's own code. */
+function settle() {
+  const pressure = native.pressure();
+  if (!pressure || events.listenerCount('pressure') === 0) {
+    native.settle();
+    return;
+  }
+  try {
+    events.emit('pressure', pressure);
+  } finally {
+    collect(true);
+    settleLater();
+  }
+}
+
+/**
+ * @param {object} object
+ * @returns {number}
+ */
+function newRecord(object) {
+  const record = native.record(object);
+  records.set(object, record);
+  return record;
+}
+
+const threadId = native.onFirstThread ? 0 : require('node:worker_threads').threadId;
+const { heapTotal, heapUsed } = process.memoryUsage();
+
+native.start(threadId ? `node worker ${threadId}` : 'node', heapTotal, heapUsed, collect, settleLater,
+  (object) => records.get(object) ?? newRecord(object));
+
+module.exports = { native, events, records, newRecord };

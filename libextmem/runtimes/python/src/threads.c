@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/*
+ * Getting the thread that is allocating to a safe point. Python's own collector would run
+ * there, and a finalizer may work nowhere else: sqlite3 and tkinter are bound to a thread.
+ *
+ * The main thread runs pending calls, but not while it is blocked. When a limit is near, a
+ * signal interrupts it; Python runs our handler and goes back to waiting.
+ */
+#include "driver.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+/* It is ignored by default, and few programs claim it. */
+#define WAKE_SIGNAL	SIGURG
+
+/* All under the GIL. */
+static struct extmem_runtime *runtime;
+static pthread_t main_thread, chosen;
+static bool knows_main, has_chosen, queued;
+static PyObject *signal_module, *handler;
+static struct sigaction pythons_action;
+
+bool threads_is_main(void)
+{
+	return knows_main && pthread_equal(main_thread, pthread_self());
+}
+
+/* Another thread may have been chosen since this one was. */
+static void answer(void)
+{
+	if (has_chosen && pthread_equal(chosen, pthread_self()) && !PyErr_Occurred()) {
+		has_chosen = false;
+		extmem_runtime_dispatch(runtime);
+	}
+}
+
+/* Python keeps our handler, but the kernel does not: it is installed only for each wake. */
+static void leave_signal_alone(void)
+{
+	struct sigaction now;
+
+	if (!sigaction(WAKE_SIGNAL, NULL, &now) && now.sa_handler == pythons_action.sa_handler)
+		signal(WAKE_SIGNAL, SIG_DFL);
+}
+
+static PyObject *on_signal(PyObject *self, PyObject *args)
+{
+	leave_signal_alone();
+	answer();
+	Py_RETURN_NONE;
+}
+
+/* Only the main thread can do this. Importing _signal would take SIGINT from an embedder. */
+static void claim_signal(void)
+{
+	static PyMethodDef definition = { "extmem_wake", on_signal, METH_VARARGS };
+	PyObject *old;
+
+	signal_module = Py_XNewRef(PyDict_GetItemString(PyImport_GetModuleDict(), "_signal"));
+	if (!signal_module || sigaction(WAKE_SIGNAL, NULL, &pythons_action) ||
+	    pythons_action.sa_handler != SIG_DFL)
+		return;
+	handler = PyCFunction_New(&definition, NULL);
+	old = handler ? PyObject_CallMethod(signal_module, "signal", "iO", WAKE_SIGNAL, handler) :
+			NULL;
+	if (old && !sigaction(WAKE_SIGNAL, NULL, &pythons_action))
+		leave_signal_alone();
+	Py_XDECREF(old);
+	/* Another signal's handler may have raised, and that is the program's to see. */
+	if (!old && PyErr_ExceptionMatches(PyExc_OSError))
+		PyErr_Clear();
+}
+
+static int on_main_thread(void *unused)
+{
+	queued = false;
+	if (!knows_main) {
+		main_thread = pthread_self();
+		knows_main = true;
+		claim_signal();
+	}
+	answer();
+	return PyErr_Occurred() ? -1 : 0;
+}
+
+static void call_main_thread(void)
+{
+	if (!queued)
+		queued = !Py_AddPendingCall(on_main_thread, NULL);
+}
+
+static void wake_main_thread(void)
+{
+	PyObject *current = handler ? PyObject_CallMethod(signal_module, "getsignal", "i",
+							  WAKE_SIGNAL) : NULL;
+	struct sigaction now;
+
+	if (current && current == handler && !sigaction(WAKE_SIGNAL, NULL, &now) &&
+	    (now.sa_handler == SIG_DFL || now.sa_handler == pythons_action.sa_handler) &&
+	    extmem_thread_is_wakeable(main_thread, WAKE_SIGNAL) &&
+	    !sigaction(WAKE_SIGNAL, &pythons_action, NULL))
+		pthread_kill(main_thread, WAKE_SIGNAL);
+	Py_XDECREF(current);
+}
+
+static void choose(pthread_t thread, PyObject *frame, enum extmem_reach why)
+{
+	chosen = thread;
+	has_chosen = true;
+	if (!pthread_equal(thread, main_thread) && frame) {
+		if (workers_call(frame, answer))
+			return;
+		extmem_driver_lacks();
+		if (why != EXTMEM_REACH_URGENT)
+			return;
+		chosen = main_thread;
+	}
+	call_main_thread();
+	if (why == EXTMEM_REACH_URGENT)
+		wake_main_thread();
+}
+
+/* Besides the main thread and the caller. */
+static bool has_workers(void)
+{
+	PyThreadState *state;
+	int count = 0;
+
+	if (!PyInterpreterState_ThreadHead || !PyThreadState_Next)
+		return true;
+	state = PyInterpreterState_ThreadHead(PyInterpreterState_Get());
+	for (; state && count < 3; state = PyThreadState_Next(state))
+		count++;
+	return count == 3;
+}
+
+/* A thread that has a frame cannot end while we have the GIL. */
+static void choose_among(PyObject *frames, enum extmem_reach why)
+{
+	size_t count = 0, most = PyDict_Size(frames);
+	pthread_t *threads = calloc(most + 1, sizeof(*threads));
+	PyObject *ident, *frame = NULL;
+	Py_ssize_t at = 0;
+	int index;
+
+	while (threads && PyDict_Next(frames, &at, &ident, NULL))
+		threads[count++] = PyLong_AsUnsignedLong(ident);
+	index = extmem_runtime_allocator(runtime, threads, count, why);
+	at = 0;
+	for (int i = 0; i <= index; i++)
+		PyDict_Next(frames, &at, NULL, &frame);
+	if (index >= 0)
+		choose(threads[index], frame, why);
+	else if (why == EXTMEM_REACH_URGENT && extmem_runtime_is_overdue(runtime))
+		choose(main_thread, NULL, why);
+	free(threads);
+}
+
+/* On the service thread. What this allocates must not start a collection here. */
+void threads_reach(enum extmem_reach why)
+{
+	int was_enabled = PyGC_Disable();
+	PyObject *frames;
+
+	/* A thread that has imported us cannot say which one is the main thread. */
+	if (!knows_main)
+		call_main_thread();
+	if (!has_workers()) {
+		choose(main_thread, NULL, why);
+	} else {
+		frames = call_sys("_current_frames");
+		if (frames)
+			choose_among(frames, why);
+		Py_XDECREF(frames);
+	}
+	PyErr_Clear();
+	if (was_enabled)
+		PyGC_Enable();
+}
+
+void threads_start(struct extmem_runtime *new_runtime)
+{
+	runtime = new_runtime;
+	handler = NULL;
+	knows_main = false;
+	has_chosen = false;
+	queued = false;
+	call_main_thread();
+}
+
+void threads_forked(void)
+{
+	main_thread = pthread_self();
+	has_chosen = false;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/* What the kernel can tell of a runtime's threads. */
+#ifndef EXTMEM_HOST_THREADS_H
+#define EXTMEM_HOST_THREADS_H
+
+#include "../base/util.h"
+
+struct extmem_thread_use;
+
+/* Successive readings of a runtime's threads, to find the one that is allocating. */
+struct extmem_census {
+	bool any_will_do;	/* the caller's: prefer a thread that is running to one that is not */
+	struct extmem_thread_use *threads;
+	size_t count;
+	pid_t likely;		/* it took the most page faults, the last time that there were many */
+	pid_t sure;		/* it did so while a request waited */
+};
+
+/* @attempts is how many readings there have been for the same request. Returns an index or -1. */
+int extmem_census_take(struct extmem_census *census, const pthread_t *threads, size_t count,
+		       unsigned int attempts);
+void extmem_census_free(struct extmem_census *census);
+
+#endif /* EXTMEM_HOST_THREADS_H */

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/*
+ * The meter: one estimate of the process's unreported memory, divided among its watches.
+ * Any thread may call these.
+ */
+#ifndef EXTMEM_METER_METER_H
+#define EXTMEM_METER_METER_H
+
+#include "../core/heap.h"
+#include "rule.h"
+
+/* Between looks: 8 and 40 MB, for a program that makes 4 GB/s of garbage. */
+#define ALERT_LOOK_NS	(2 * MSEC)
+#define QUIET_LOOK_NS	(10 * MSEC)
+
+struct extmem_watch {
+	struct extmem_watch_opts opts;
+	struct extmem_heap *heap;
+	/* Has the heap's thread call extmem_meter_look(), where only it can say what is managed. */
+	void (*call_thread)(void *ctx);
+
+	/* The meter's, under its lock. */
+	LIST_ENTRY(extmem_watch) link;
+	struct extmem_type *type;
+	struct extmem_charge charge;
+	uint64_t part;		/* of the estimate */
+	uint64_t managed;	/* the callback's last answer */
+	struct extmem_rule rule;
+	clockid_t clock;	/* of the thread that runs the heap */
+	uint64_t cpu_ns;	/* on that clock, at the last estimate */
+	uint64_t managed_cpu_ns, managed_resident;	/* at the callback's last answer */
+	uint64_t activity;	/* recent CPU time, by which growth is divided */
+};
+
+int extmem_meter_add(struct extmem_watch *watch);
+void extmem_meter_remove(struct extmem_watch *watch);
+bool extmem_meter_is_due(void);
+/* @caller is the watch whose thread this is, or NULL. Returns the time until the next look. */
+uint64_t extmem_meter_look(struct extmem_watch *caller);
+void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding finding);
+/* Has the preload, if there is one, call @wake as soon as a good deal more is allocated. */
+void extmem_meter_wake_on_growth(void (*wake)(void));
+
+/* For fork(). The meter's lock is taken before the records' lock. */
+void extmem_meter_lock(void);
+void extmem_meter_unlock(void);
+void extmem_meter_forked(void);
+
+#endif /* EXTMEM_METER_METER_H */

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/*
+ * When to collect memory that does not fall when it is freed. This is pure: the tests
+ * drive it with a simulation.
+ *
+ * An allocator that keeps what a collection frees hides both the gain and the next
+ * garbage, which refills the same pages. Collecting at "the floor plus the headroom" would
+ * then let each round grow further than the last. But the time for which the level stays
+ * flat after a collection says how much was freed. So:
+ *
+ * 1. The ordinary pacing rule collects as the level grows. When enough growth has gone
+ *    into collections that did not lower the level, this rule starts to listen.
+ * 2. A flat stretch that ends in a new high is proof of hidden garbage. It brings a
+ *    collection at once, and a credit of further ones, by the process's CPU clock.
+ * 3. When the credit is spent, the rule waits for the next proof, which earns four times
+ *    as much. A program that has stopped making garbage never gives it.
+ * 4. New highs in spite of the clock mean that the live set is growing, and end all this.
+ *
+ * Young and full collections each have a beat of their own.
+ */
+#ifndef EXTMEM_METER_RULE_H
+#define EXTMEM_METER_RULE_H
+
+#include <extmem.h>
+
+/* What the runtime can tell of a collection. */
+enum extmem_finding { FOUND_UNKNOWN, FOUND_NOTHING, FOUND_GARBAGE };
+
+struct extmem_beat {
+	/* Since the last collection of at least this kind. */
+	uint64_t mark, top;	/* the level that it left, and the highest after it */
+	uint64_t since;		/* the CPU time at which it ended */
+	uint64_t flat_until;	/* and the last at which the level was still at the mark */
+
+	uint64_t hidden;	/* growth that the allocator may be keeping free */
+	uint64_t worth;		/* the garbage that pays for one collection */
+	uint64_t least_ns;	/* the shortest stretch that proves anything; 0 unless listening */
+	uint64_t period_ns;
+	unsigned int credit, grant;
+	unsigned int misses;
+};
+
+struct extmem_rule {
+	struct extmem_beat beat[2];	/* by kind */
+	bool asked;			/* and no collection has ended since */
+};
+
+void extmem_rule_start(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
+/* Returns the kind of collection that is due, or -1. */
+int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
+void extmem_rule_collected(struct extmem_rule *rule, enum extmem_kind kind, uint64_t level,
+			   uint64_t cpu_ns, uint64_t worth, enum extmem_finding finding);
+/* Whether a new high or a beat may come soon, so that looks should be frequent. */
+bool extmem_rule_is_alert(const struct extmem_rule *rule, uint64_t cpu_ns);
+
+#endif /* EXTMEM_METER_RULE_H */
