@@ -23,6 +23,8 @@ npm_installs_the_tarball()
 	assert_match "$out" '^peak [0-9]{1,2} MiB'
 	outside "${here[@]}" node --input-type=module -e 'import { getSize } from "extmem"; getSize({})'
 	test -e "$(outside "${here[@]}" node -p 'require("extmem/headers")')/extmem/node.h"
+	assert_loads "$tmp/node_modules/extmem/libextmem.so.0" "${here[@]}" \
+		node -r extmem -p 'fs.readFileSync("/proc/self/maps", "utf8")'
 }
 
 # pip_installs FILE
@@ -32,6 +34,10 @@ pip_installs()
 		--target "$tmp" "$1"
 	assert_flat '\w+' PYTHONPATH="$tmp" python3 -m extmem "$jobs/stream.py"
 	test -e "$tmp/extmem/include/extmem/python.h" -a -e "$tmp/extmem/py.typed"
+	assert_loads "$tmp/extmem/libextmem.so.0" PYTHONPATH="$tmp" \
+		python3 -c 'import extmem; print(open("/proc/self/maps").read())'
+	diff <(cd "$EXTMEM_BUILD/python" && find extmem -name '*.py' | sort) \
+		<(cd "$tmp" && find extmem -name '*.py' | sort)
 }
 
 luarocks_makes_the_rock()
@@ -42,6 +48,8 @@ luarocks_makes_the_rock()
 	frame_module 5.4
 	assert_flat '\w+' LUA_CPATH="$tmp/tree/lib/lua/5.4/?.so;$tmp/?.so" lua5.4 "$jobs/stream.lua" charged
 	readelf -d "$tmp/tree/lib/lua/5.4/extmem.so" | grep NODELETE
+	assert_loads "$tmp/tree/lib/lua/5.4/libextmem.so.0" LUA_CPATH="$tmp/tree/lib/lua/5.4/?.so" \
+		lua5.4 -l extmem -e 'print(io.open("/proc/self/maps"):read("a"))'
 }
 
 tap_case 'make dist' make_dist

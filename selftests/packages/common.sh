@@ -24,6 +24,25 @@ assert_flat()
 	((${result% *} <= 64)) || fail "'$*' held ${result% *} MiB"
 }
 
+# assert_loads LIBRARY COMMAND...: the command prints its /proc/self/maps, which has that libextmem alone.
+assert_loads()
+{
+	assert_eq "$(outside "${@:2}" | grep -o '/.*/libextmem\.so.*' | sort -u)" "$(realpath "$1")"
+}
+
+# unmodified_programs_get_a_heap WRAPPER...: each runtime does, under that command.
+unmodified_programs_get_a_heap()
+{
+	local ledger=EXTMEM_LEDGER=$tmp/ledger lua
+
+	for lua in lua5.4 luajit; do
+		outside "$ledger" "$@" "$lua" -e 'print(1)'
+	done
+	outside "$ledger" "$@" python3 -c 'print(1)'
+	outside "$ledger" "$@" "$(realpath "$(command -v node)")" -p 1
+	assert_eq "$(grep ' heaps=1 ' "$tmp/ledger" | sed 's/.* comm=//' | xargs)" 'lua5.4 luajit python3 node'
+}
+
 # frame_module VERSION: put the binding that stream.lua needs, and nothing else, in $tmp.
 frame_module()
 {

@@ -75,5 +75,6 @@ purge_leaves_nothing()
 tap_case "DKMS builds the module on installation" dkms_builds_the_module_on_installation "$@"
 tap_case "modprobe loads it" modprobe_loads_it
 tap_case "Python stays flat" assert_flat module python3 "$jobs/stream.py"
+tap_case '"extmemctl run" reaches every runtime' unmodified_programs_get_a_heap extmemctl run --
 tap_run lua_is_killed_without_extmem_and_flat_with_it c_program_builds_and_runs tool_sees_a_script \
 	purge_leaves_nothing

@@ -5,12 +5,23 @@
 
 debs=$EXTMEM_BUILD/deb
 
-make_deb_gives_six_packages_of_this_version()
+make_deb_gives_seven_packages_of_this_version()
 {
 	env -u MAKEFLAGS make deb O="$EXTMEM_BUILD"
 	assert_eq "$(cd "$debs" && printf '%s\n' *_"$(pkg-config --modversion extmem)"_*.deb |
 		sed '/-dbgsym_/d; s/_.*//' | LC_ALL=C sort | xargs)" \
-		'extmem-dkms extmemctl libextmem-dev libextmem0 lua-extmem python3-extmem'
+		'extmem-dkms extmemctl libextmem-dev libextmem-preload libextmem0 lua-extmem python3-extmem'
+}
+
+only_libextmem0_has_the_library()
+{
+	local package
+
+	for package in libextmem-preload lua-extmem python3-extmem; do
+		assert_match "$(dpkg-deb --field "$debs/$package"_*.deb Depends)" 'libextmem0 \(= '
+		dpkg-deb --contents "$debs/$package"_*.deb >>"$tmp/files"
+	done
+	assert_status 1 grep libextmem.so "$tmp/files"
 }
 
 lintian_finds_no_error_or_warning()
@@ -26,4 +37,5 @@ they_work_in_a_guest()
 		selftests/packages/deb-guest.sh "$(selftests/vm/cache 6.1)" "$tmp"/*.deb "$debs"/*.deb
 }
 
-tap_run make_deb_gives_six_packages_of_this_version lintian_finds_no_error_or_warning they_work_in_a_guest
+tap_run make_deb_gives_seven_packages_of_this_version only_libextmem0_has_the_library \
+	lintian_finds_no_error_or_warning they_work_in_a_guest

@@ -37,7 +37,8 @@ installs_every_part()
 	make_clone
 	assert_status 0 bare_make install PREFIX="$prefix"
 	for file in lib/libextmem.{a,so,so.0} lib/pkgconfig/extmem.pc include/extmem.h \
-		include/extmem/lua.h lib/lua/5.{1,4}/extmem.so bin/extmemctl share/man/man1/extmemctl.1; do
+		include/extmem/lua.h lib/lua/5.{1,4}/extmem.so bin/extmemctl share/man/man1/extmemctl.1 \
+		lib/libextmem-preload.so lib/extmem/{lua5.4.so,luajit.so,python.so,node/preloaded.js}; do
 		test -s "$prefix/$file"
 	done
 	assert_eq "$(git -C "$clone" status --porcelain)" ''
@@ -126,6 +127,7 @@ tap_case "a C program runs with the static library" c_program_runs -static --sta
 tap_case "Lua 5.4 stays flat" lua_runs lua5.4 5.4
 tap_case "LuaJIT stays flat" lua_runs luajit 5.1
 tap_case "Python stays flat" python_runs
+tap_case '"extmemctl run" reaches every runtime' unmodified_programs_get_a_heap "$prefix/bin/extmemctl" run --
 tap_case "the tool runs and has a man page" tool_runs_and_has_a_man_page
 tap_case "uninstall removes only its own files" uninstall_removes_only_its_own
 tap_done

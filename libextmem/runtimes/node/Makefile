@@ -4,14 +4,16 @@
 NODE_INCLUDE ?= $(dir $(realpath $(or $(npm_node_execpath),$(shell command -v node))))../include/node
 CFLAGS ?= -O2
 
-OBJECTS := $(patsubst %.c,%.o,$(wildcard src/*.c libextmem/src/*.c))
-LIBNL = $(or $(shell pkg-config $(1) libnl-genl-3.0),\
-	$(error extmem needs pkg-config and libnl-genl-3 (Debian: pkgconf libnl-genl-3-dev)))
+OBJECTS := $(patsubst %.c,%.o,$(wildcard src/*.c))
 
-extmem.node: $(OBJECTS)
-	$(CC) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete -o $@ $^ $(call LIBNL,--libs) -lresolv
-	rm -f $^
+extmem.node: $(OBJECTS) libextmem.so.0
+	$(CC) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete,--enable-new-dtags,-rpath,'$$ORIGIN' -o $@ $^
+
+libextmem.so.0:
+	$(MAKE) -C libextmem
+	mv libextmem/$@ .
 
 %.o: %.c
-	$(CC) $(CFLAGS) -fPIC -fvisibility=hidden -D_GNU_SOURCE -DEXTMEM_API= -Iinclude \
-		-Ilibextmem/uapi -I$(NODE_INCLUDE) $(call LIBNL,--cflags) -c -o $@ $<
+	$(CC) $(CFLAGS) -fPIC -fvisibility=hidden -D_GNU_SOURCE -Iinclude -I"$(NODE_INCLUDE)" -c -o $@ $<
+
+.INTERMEDIATE: $(OBJECTS)

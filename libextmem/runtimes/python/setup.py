@@ -1,28 +1,35 @@
 # SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 """Builds the package from a tree that "make dist" has staged, with the library's source in it."""
 
-import subprocess
+import os
 from glob import glob
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+LIBRARY = "libextmem/libextmem.so.0"
 
 
-def libnl(option: str) -> list[str]:
-    found = subprocess.run(["pkg-config", option, "libnl-genl-3.0"], capture_output=True, text=True)
-    if found.returncode:
-        raise SystemExit("extmem needs libnl-genl-3 (Debian: libnl-genl-3-dev)")
-    return found.stdout.split()
+class BuildWithLibrary(build_ext):
+    """Builds the shared library first, and puts it beside the extension, which loads it from there."""
+
+    def build_extension(self, ext: Extension) -> None:
+        self.spawn(["make", "--silent", f"--jobs={os.cpu_count() or 1}", "-C", os.path.dirname(LIBRARY)])
+        super().build_extension(ext)
+        self.copy_file(LIBRARY, os.path.dirname(self.get_ext_fullpath(ext.name)))
 
 
 setup(
     ext_modules=[Extension(
         "extmem._native",
-        sources=sorted(glob("src/*.c") + glob("libextmem/src/*.c")),
-        include_dirs=["extmem/include", "libextmem/uapi"],
-        define_macros=[("_GNU_SOURCE", "1"), ("EXTMEM_API", "")],
-        extra_compile_args=["-fvisibility=hidden", *libnl("--cflags")],
-        extra_link_args=[*libnl("--libs"), "-lresolv"],
+        sources=sorted(glob("src/*.c")),
+        include_dirs=["extmem/include"],
+        define_macros=[("_GNU_SOURCE", "1")],
+        extra_compile_args=["-fvisibility=hidden"],
+        extra_objects=[LIBRARY],
+        extra_link_args=["-Wl,-z,nodelete,--enable-new-dtags,-rpath,$ORIGIN"],
         py_limited_api=True,
     )],
+    cmdclass={"build_ext": BuildWithLibrary},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+# Builds the libextmem.so.0 that a package puts beside its adapter. "make dist" copies
+# this into each package as libextmem/Makefile, with the library's source.
+
+CFLAGS ?= -O2
+
+OBJECTS := $(patsubst %.c,%.o,$(wildcard src/*/*.c kmod/*.c))
+LIBNL = $(or $(shell pkg-config $(1) libnl-genl-3.0),\
+	$(error extmem needs pkg-config and libnl-genl-3 (Debian: pkgconf libnl-genl-3-dev)))
+
+# It is never unloaded: a charge may be released, and a thread run, after dlclose().
+libextmem.so.0: $(OBJECTS)
+	$(CC) $(LDFLAGS) -shared -pthread -o $@ $^ -Wl,-soname,$@,--version-script=libextmem.map \
+		-Wl,-z,nodelete,-Bsymbolic-functions $(call LIBNL,--libs) -lresolv
+
+%.o: %.c
+	$(CC) $(CFLAGS) -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-semantic-interposition \
+		-D_GNU_SOURCE -Iinclude -Ikmod -Ikmod/uapi $(call LIBNL,--cflags) -c -o $@ $<
+
+.INTERMEDIATE: $(OBJECTS)
