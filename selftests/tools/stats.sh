@@ -1,6 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # stats, top, metrics, doctor and the command line.
+
+# doctor and metrics would take in any other heap on this machine. A guest has none.
+[[ -n ${EXTMEM_GUEST-} || $$ == 1 ]] || exec unshare --map-root-user --pid --kill-child --mount-proc "$0"
 . selftests/tools/common.sh
 
 json() { jq -rc "$1" <<<"$out"; }
