@@ -53,6 +53,11 @@ static size_t distance_between_samples(void)
 	return rest_of_stretch + sampler.offset;
 }
 
+static size_t get_distance(void)
+{
+	return sampler.countdown + sampler.beyond;
+}
+
 static void set_distance(size_t distance)
 {
 	bool hurried = __atomic_load_n(&hurried_polls, __ATOMIC_RELAXED) > 0;
@@ -64,11 +69,12 @@ static void set_distance(size_t distance)
 
 uint64_t sampler_weigh(size_t size)
 {
-	size_t distance = sampler.random ? sampler_position() + size : first_distance();
+	size_t distance = sampler.random ? get_distance() + size : first_distance();
 	uint64_t weight = 0;
 
 	if (size > LARGEST_SMALL) {
 		weight = size;
+		sampler.nr_large++;
 	} else {
 		for (; distance < size; distance += distance_between_samples())
 			weight += STRETCH;
@@ -103,5 +109,5 @@ void sampler_poll_until(sampler_poller poll)
 {
 	__atomic_store_n(&hurried_polls, HURRIED_POLLS, __ATOMIC_RELAXED);
 	__atomic_store_n(&poller, poll, __ATOMIC_RELEASE);
-	set_distance(sampler_position());
+	set_distance(get_distance());
 }

@@ -14,6 +14,7 @@
 struct sampler {
 	size_t countdown;	/* bytes that may pass before sampler_weigh() must run */
 	size_t beyond;
+	size_t nr_large;
 	size_t offset;		/* of that sample in its stretch */
 	uint64_t random;	/* 0 until the thread's first allocation */
 };
@@ -29,15 +30,16 @@ static inline bool sampler_is_due(size_t size)
 /* Returns the bytes that the allocation stands for, or 0 if it is no sample. */
 uint64_t sampler_weigh(size_t size);
 
+/* A number that each allocation of this thread changes. */
 static inline size_t sampler_position(void)
 {
-	return sampler.countdown + sampler.beyond;
+	return sampler.countdown + sampler.beyond + sampler.nr_large;
 }
 
 /*
  * Counts and returns a block from a function that may have called malloc() for it, as
  * libstdc++'s operator new does. If it did, the position has moved from @before and the
- * block is counted already. A large block does not move it, but replaces its own sample.
+ * block is counted already.
  */
 static inline void *sampler_count_once(size_t before, void *block, size_t size)
 {

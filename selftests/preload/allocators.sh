@@ -49,6 +49,14 @@ asan_with_its_own_defaults_runs_under_the_tool()
 	prints ran extmemctl run "$tmp/child"
 }
 
+the_other_operators_rest_on_a_programs_own()
+{
+	cc -rdynamic -o "$tmp/call" selftests/preload/{call,own_new}.c
+	for next in '' libstdc++.so.6; do
+		prints '' with "$preload $next" "$tmp/call" "$built/operators.so" check_counting
+	done
+}
+
 without_a_runtime_nothing_is_opened_or_started()
 {
 	local trace=(strace -qq -f -e 'trace=%file,%network,%process,%ipc' -o)
@@ -80,4 +88,4 @@ tap_case 'a child with TSan inside' runs_when_built_by cc -fsanitize=thread -sta
 tap_case 'a child with ASan' asan_still_finds_faults
 tap_case 'a child with ASan inside' asan_still_finds_faults -static-libasan
 tap_run asan_refuses_another_preload asan_with_its_own_defaults_runs_under_the_tool \
-	without_a_runtime_nothing_is_opened_or_started
+	the_other_operators_rest_on_a_programs_own without_a_runtime_nothing_is_opened_or_started
