@@ -204,7 +204,7 @@ clean:
 
 define HELP
 make             build everything that this machine can, under $(O)/
-make demo        run a Lua program in a small cgroup in a guest, without and with extmem
+make demo        run a Python program in a small cgroup in a guest, without and with extmem
 make test        run every test, on the host and on Linux 6.1 and 6.12 in a guest
                    TESTS='lua kmod/proc'  only those whose paths hold one of these
                    ON='host 6.12'         only there (host, 6.1, 6.12, vm)

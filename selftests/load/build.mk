@@ -18,9 +18,10 @@ GUEST_TESTS += $(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh $(LOAD_DIR)/
 VM_TESTS += $(LOAD_DIR)/test-cgroup-v1.sh $(LOAD_DIR)/test-demo.sh
 $(call test_timeout,$(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh $(LOAD_DIR)/test-runtimes.sh,600)
 
+DEMO_PACKAGES += libglib2.0-dev libjansson-dev libncurses-dev python3-dev python3-pil
+
 .PHONY: demo demo-programs
-demo-programs: $(O)/env.sh $(LOAD_GENERATOR) $(O)/lua/5.4/extmem.so $(O)/lua/5.4/frame.so \
-	$(O)/kmod/6.12/extmem.ko
+demo-programs: all $(O)/kmod/6.12/extmem.ko
 
 demo: setup-demo
 	+$(Q)$(REMAKE) demo-programs

@@ -7,13 +7,9 @@
 make_demo_shows_the_fault_and_the_cure()
 {
 	MAKEFLAGS='' assert_status 0 make --no-print-directory -C "$(dirname "$0")/../.." O="${EXTMEM_BUILD#"$PWD"/}" demo
-	assert_match "$out" $'/proc/extmem/types\n[^\n]*bytes[^\n]*\n[^\n]* frame'
-	assert_match "$out" 'Lua, without extmem +25[56] MiB +[0-9]+ +OOM-killed'
-	assert_match "$out" '8 workers, without extmem .* [1-8] OOM-killed'
-	assert_match "$out" '8 workers, with extmem .* all finished$'
-	assert_match "$out" 'Lua, with extmem +([0-9]+) MiB +[1-9][0-9]* +finished'
-	# The headroom grows with the cost of a collection, up to 128 MiB.
-	((BASH_REMATCH[1] < 144))
+	assert_match "$out" $'\\$ python3 previews.py\nKilled by the kernel after [0-9]{1,2} of 200 pictures'
+	assert_match "$out" $'\\$ extmemctl run python3 previews.py\nFinished 200 of 200 pictures, with ([0-9]+) MiB'
+	((BASH_REMATCH[1] < 128))
 }
 
 tap_run make_demo_shows_the_fault_and_the_cure
