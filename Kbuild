@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := extmem.o
-extmem-y := $(addprefix kmod/,main.o heap.o process.o user.o group.o page.o room.o \
-	policy.o share.o sampler.o ask.o reader.o row.o table.o ended.o netlink.o query.o proc.o)
+
+# An object needs only those that come before it.
+extmem-y := $(addprefix kmod/,policy.o share.o trace.o page.o room.o user.o group.o process.o \
+	row.o ended.o heap.o family.o ask.o sampler.o reader.o table.o query.o netlink.o proc.o \
+	main.o)
 
 ccflags-y := -I$(src)/kmod -I$(src)/kmod/uapi -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'

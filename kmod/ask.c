@@ -6,8 +6,8 @@
 #include <linux/ktime.h>
 
 #include "ask.h"
+#include "family.h"
 #include "heap.h"
-#include "netlink.h"
 #include "page.h"
 #include "trace.h"
 
@@ -28,7 +28,7 @@ void extmem_ask(struct extmem_heap *heap, enum extmem_ask ask)
 		heap->deadline = ktime_get_ns() + MIN_DEADLINE_NS +
 				 2 * min_t(u64, cost, (MAX_DEADLINE_NS - MIN_DEADLINE_NS) / 2);
 	extmem_page_ask(heap->page, ask, ++heap->asked[ask]);
-	extmem_netlink_notify(heap, ask);
+	extmem_family_notify(heap, ask);
 	trace_extmem_request(heap, ask);
 }
 

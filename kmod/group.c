@@ -5,7 +5,6 @@
 #include <linux/slab.h>
 
 #include "group.h"
-#include "heap.h"
 
 /* Deeper cgroups count as their ancestor at this level, which bounds what one heap can cost. */
 #define MAX_DEPTH	32
@@ -15,6 +14,7 @@
 #define MIN_VISITS	8U
 #define MAX_VISITS	256U
 
+DEFINE_MUTEX(extmem_lock);	/* see group.h */
 DEFINE_XARRAY_ALLOC(extmem_groups);
 struct extmem_group extmem_host;
 

@@ -2,6 +2,7 @@
 #ifndef _EXTMEM_GROUP_H
 #define _EXTMEM_GROUP_H
 
+#include <linux/mutex.h>
 #include <linux/uidgid.h>
 #include <linux/xarray.h>
 
@@ -28,7 +29,14 @@ struct extmem_group {
 	u64 fall_rate;			/* of room, in bytes a second */
 };
 
-/* By id; the host is 0. Under extmem_lock, like all of this. */
+/*
+ * One lock covers every heap, process and group. A caller does a bounded amount
+ * of work under it, with no access to user memory and no allocation that is
+ * charged to a cgroup. It can still be preempted or throttled there.
+ */
+extern struct mutex extmem_lock;
+
+/* By id; the host is 0. */
 extern struct xarray extmem_groups;
 extern struct extmem_group extmem_host;
 

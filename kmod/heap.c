@@ -9,9 +9,7 @@
 #include "ended.h"
 #include "heap.h"
 #include "page.h"
-#include "sampler.h"
 
-DEFINE_MUTEX(extmem_lock);	/* see heap.h */
 DEFINE_XARRAY(extmem_heaps);
 
 static DEFINE_HASHTABLE(by_port, 12);
@@ -35,7 +33,47 @@ bool extmem_heap_alive(const struct extmem_heap *heap)
 	return !sock_flag(heap->sk, SOCK_DEAD) && extmem_process_alive(heap->process);
 }
 
-static int add_heap(struct extmem_heap *heap, struct netlink_ext_ack *extack)
+/* Pins the caller's page. Nothing else knows of the heap until it is added. */
+struct extmem_heap *extmem_heap_create(struct sock *sk, u32 portid, u64 address,
+				       struct netlink_ext_ack *extack)
+{
+	struct extmem_page *page = extmem_page_pin(address, extack);
+	struct extmem_heap *heap;
+
+	if (IS_ERR(page))
+		return ERR_CAST(page);
+	heap = kzalloc(sizeof(*heap), GFP_KERNEL_ACCOUNT);
+	if (!heap) {
+		extmem_page_unpin(page);
+		return ERR_PTR(-ENOMEM);
+	}
+	extmem_node_init(&heap->node);
+	sock_hold(sk);
+	heap->sk = sk;
+	heap->portid = portid;
+	heap->page = page;
+	return heap;
+}
+
+void extmem_heap_free(struct extmem_heap *heap)
+{
+	extmem_page_unpin(heap->page);
+	sock_put(heap->sk);
+	kfree(heap);
+}
+
+/* A page may come from an earlier load of the module, with counts that it has answered. */
+static void adopt_page(struct extmem_heap *heap)
+{
+	int ask;
+
+	for (ask = 0; ask < __EXTMEM_ASK_COUNT; ask++)
+		heap->asked[ask] = READ_ONCE(heap->page->asked[ask]);
+	WRITE_ONCE(heap->page->id, heap->id);
+}
+
+/* Makes it a heap of the calling process. */
+int extmem_heap_add(struct extmem_heap *heap, struct netlink_ext_ack *extack)
 {
 	int err;
 
@@ -53,55 +91,11 @@ static int add_heap(struct extmem_heap *heap, struct netlink_ext_ack *extack)
 		return err;
 	}
 
-	sock_hold(heap->sk);
 	atomic64_inc(&heap->process->mm->pinned_vm);
 	hash_add(by_port, &heap->hash, heap->portid);
 	extmem_node_link(&heap->node, &heap->process->node);
+	adopt_page(heap);
 	return 0;
-}
-
-/* A page may come from an earlier load of the module, with counts that it has answered. */
-static void adopt_page(struct extmem_heap *heap)
-{
-	int ask;
-
-	for (ask = 0; ask < __EXTMEM_ASK_COUNT; ask++)
-		heap->asked[ask] = READ_ONCE(heap->page->asked[ask]);
-	WRITE_ONCE(heap->page->id, heap->id);
-}
-
-/* Returns the new heap's id. */
-long extmem_heap_register(struct sock *sk, u32 portid, u64 address, struct netlink_ext_ack *extack)
-{
-	struct extmem_page *page = extmem_page_pin(address, extack);
-	struct extmem_heap *heap;
-	long ret = -ENOMEM;
-
-	if (IS_ERR(page))
-		return PTR_ERR(page);
-	heap = kzalloc(sizeof(*heap), GFP_KERNEL_ACCOUNT);
-	if (!heap)
-		goto err_unpin;
-	extmem_node_init(&heap->node);
-	heap->sk = sk;
-	heap->portid = portid;
-	heap->page = page;
-
-	mutex_lock(&extmem_lock);
-	ret = add_heap(heap, extack);
-	if (!ret) {
-		ret = heap->id;
-		adopt_page(heap);
-		extmem_sampler_welcome(heap);
-	}
-	mutex_unlock(&extmem_lock);
-	if (ret > 0)
-		return ret;
-
-	kfree(heap);
-err_unpin:
-	extmem_page_unpin(page);
-	return ret;
 }
 
 /* A process that lives on finds its ceiling gone, and carries on alone. */
@@ -109,19 +103,17 @@ void extmem_heap_remove(struct extmem_heap *heap)
 {
 	lockdep_assert_held(&extmem_lock);
 
-	extmem_sampler_dismiss(heap);
+	extmem_share_withdraw(&heap->node);
 	extmem_ended_add(heap);
 	WRITE_ONCE(heap->page->ceiling, 0);
 	extmem_page_poke(heap->page);
-	extmem_page_unpin(heap->page);
 
 	xa_erase(&extmem_heaps, heap->id);
 	hash_del(&heap->hash);
 	list_del(&heap->node.sibling);
 	atomic64_dec(&heap->process->mm->pinned_vm);
 	extmem_process_put(heap->process);
-	sock_put(heap->sk);
-	kfree(heap);
+	extmem_heap_free(heap);
 }
 
 static int socket_released(struct notifier_block *block, unsigned long event, void *data)

@@ -3,7 +3,6 @@
 #define _EXTMEM_HEAP_H
 
 #include <linux/extmem.h>
-#include <linux/mutex.h>
 #include <linux/time64.h>
 
 #include "process.h"
@@ -32,12 +31,6 @@ struct extmem_heap {
 	bool stalled;
 };
 
-/*
- * One lock covers every heap, process and group. A caller does a bounded amount
- * of work under it, with no access to user memory and no allocation that is
- * charged to a cgroup. It can still be preempted or throttled there.
- */
-extern struct mutex extmem_lock;
 extern struct xarray extmem_heaps;
 
 #define extmem_process_for_each_heap(heap, process) \
@@ -67,7 +60,10 @@ static inline bool extmem_heap_observes(const struct extmem_heap *heap)
 	return READ_ONCE(heap->page->flags) & EXTMEM_HEAP_F_OBSERVE;
 }
 
-long extmem_heap_register(struct sock *sk, u32 portid, u64 address, struct netlink_ext_ack *extack);
+struct extmem_heap *extmem_heap_create(struct sock *sk, u32 portid, u64 address,
+				       struct netlink_ext_ack *extack);
+void extmem_heap_free(struct extmem_heap *heap);
+int extmem_heap_add(struct extmem_heap *heap, struct netlink_ext_ack *extack);
 struct extmem_heap *extmem_heap_find(const struct sock *sk, u32 portid);
 bool extmem_heap_alive(const struct extmem_heap *heap);
 void extmem_heap_remove(struct extmem_heap *heap);

@@ -8,9 +8,6 @@
 #include "proc.h"
 #include "sampler.h"
 
-#define CREATE_TRACE_POINTS
-#include "trace.h"
-
 static int __init extmem_init(void)
 {
 	int err;
@@ -27,7 +24,7 @@ static int __init extmem_init(void)
 	err = extmem_proc_init();
 	if (err)
 		goto err_sampler;
-	err = genl_register_family(&extmem_family);
+	err = extmem_netlink_init();
 	if (err)
 		goto err_proc;
 	return 0;
@@ -45,7 +42,7 @@ err_group:
 
 static void __exit extmem_exit(void)
 {
-	genl_unregister_family(&extmem_family);
+	extmem_netlink_exit();
 	extmem_proc_exit();
 	extmem_sampler_exit();
 	extmem_heap_exit();

@@ -1,39 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The family, and its commands that change something. */
-#include <linux/module.h>
+/* The family's commands. Those that only read are in query.c. */
 #include <linux/ratelimit.h>
 #include <linux/sched/signal.h>
 #include <net/sock.h>
 
 #include "ask.h"
-#include "compat.h"
+#include "family.h"
 #include "heap.h"
 #include "netlink.h"
+#include "query.h"
 #include "sampler.h"
-
-int extmem_netlink_check_sender(struct sk_buff *skb, struct netlink_ext_ack *extack)
-{
-	/*
-	 * We act on the sender's memory and credentials. Only sendmsg() with an address
-	 * sets this flag, and not write(), which a privileged program can be tricked
-	 * into doing to a socket that it inherits as its output.
-	 */
-	if (!(NETLINK_CB(skb).flags & NETLINK_SKB_DST)) {
-		NL_SET_ERR_MSG_MOD(extack, "the message must be sent to an explicit address");
-		return -EPERM;
-	}
-	/* Generic netlink's shared lock is held for a whole datagram, and our requests can wait. */
-	if (skb->len > NLMSG_ALIGN(nlmsg_hdr(skb)->nlmsg_len)) {
-		NL_SET_ERR_MSG_MOD(extack, "a request must be the last message of its datagram");
-		return -EINVAL;
-	}
-	return 0;
-}
-
-static int pre_doit(const struct genl_split_ops *ops, struct sk_buff *skb, struct genl_info *info)
-{
-	return extmem_netlink_check_sender(skb, info->extack);
-}
 
 /* Made before anything changes, with its one attribute's value left to fill in. */
 static struct sk_buff *new_reply(struct genl_info *info, int attr, int size, void **value)
@@ -49,6 +25,27 @@ static struct sk_buff *new_reply(struct genl_info *info, int attr, int size, voi
 	return reply;
 }
 
+/* Returns the new heap's id. */
+static long add_heap(struct sock *sk, u32 portid, u64 address, struct netlink_ext_ack *extack)
+{
+	struct extmem_heap *heap = extmem_heap_create(sk, portid, address, extack);
+	long ret;
+
+	if (IS_ERR(heap))
+		return PTR_ERR(heap);
+
+	mutex_lock(&extmem_lock);
+	ret = extmem_heap_add(heap, extack);
+	if (!ret) {
+		extmem_sampler_welcome(heap);
+		ret = heap->id;
+	}
+	mutex_unlock(&extmem_lock);
+	if (ret < 0)
+		extmem_heap_free(heap);
+	return ret;
+}
+
 static int register_heap(struct sk_buff *skb, struct genl_info *info)
 {
 	struct sk_buff *reply;
@@ -62,8 +59,8 @@ static int register_heap(struct sk_buff *skb, struct genl_info *info)
 	reply = new_reply(info, EXTMEM_A_ID, sizeof(id), &value);
 	if (!reply)
 		return -ENOMEM;
-	id = extmem_heap_register(NETLINK_CB(skb).sk, info->snd_portid,
-				  nla_get_u64(info->attrs[EXTMEM_A_ADDRESS]), info->extack);
+	id = add_heap(NETLINK_CB(skb).sk, info->snd_portid,
+		      nla_get_u64(info->attrs[EXTMEM_A_ADDRESS]), info->extack);
 	if (id < 0) {
 		nlmsg_free(reply);
 		return id;
@@ -157,27 +154,6 @@ static int sample(struct sk_buff *skb, struct genl_info *info)
 	return err ?: extmem_sampler_refresh(info->attrs[EXTMEM_A_WAIT]);
 }
 
-/* The request is in the page already. If this is lost, a sleeping heap shows as stalled. */
-void extmem_netlink_notify(const struct extmem_heap *heap, enum extmem_ask ask)
-{
-	struct sk_buff *skb;
-	void *header;
-
-	/* It is sent because memory is short, so it must not wait for any. */
-	skb = genlmsg_new(nla_total_size_64bit(sizeof(u64)) + nla_total_size(sizeof(u32)),
-			  GFP_ATOMIC | __GFP_NOWARN);
-	if (!skb)
-		return;
-	header = genlmsg_put(skb, 0, 0, &extmem_family, 0, EXTMEM_CMD_PRESSURE_NTF);
-	if (!header || nla_put_u64_64bit(skb, EXTMEM_A_ID, heap->id, EXTMEM_A_PAD) ||
-	    nla_put_u32(skb, EXTMEM_A_ASK, ask)) {
-		nlmsg_free(skb);
-		return;
-	}
-	genlmsg_end(skb, header);
-	genlmsg_unicast(sock_net(heap->sk), skb, heap->portid);
-}
-
 static const struct nla_policy register_policy[EXTMEM_A_ADDRESS + 1] = {
 	[EXTMEM_A_ADDRESS] = { .type = NLA_U64 },
 };
@@ -209,14 +185,14 @@ static const struct genl_ops ops[] = {
 	{ .cmd = EXTMEM_CMD_ENDED_GET, DUMP },
 };
 
-/* It has no module alias: naming a family must not let any user load code into the kernel. */
-struct genl_family extmem_family __ro_after_init = {
-	.name = EXTMEM_FAMILY_NAME,
-	.version = EXTMEM_FAMILY_VERSION,
-	.module = THIS_MODULE,
-	.netnsok = true,
-	.parallel_ops = true,
-	.pre_doit = pre_doit,
-	.ops = ops,
-	.n_ops = ARRAY_SIZE(ops),
-};
+int __init extmem_netlink_init(void)
+{
+	extmem_family.ops = ops;
+	extmem_family.n_ops = ARRAY_SIZE(ops);
+	return genl_register_family(&extmem_family);
+}
+
+void extmem_netlink_exit(void)
+{
+	genl_unregister_family(&extmem_family);
+}

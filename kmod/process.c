@@ -7,7 +7,7 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
-#include "heap.h"
+#include "process.h"
 
 #define SAMPLES_PER_SECOND	1000
 #define COLLECTS_PER_SECOND	100

@@ -3,8 +3,9 @@
 #include <linux/cred.h>
 #include <linux/pid.h>
 
+#include "family.h"
 #include "heap.h"
-#include "netlink.h"
+#include "query.h"
 #include "table.h"
 
 /* Enough for a heap with every type and the longest names. */
@@ -158,7 +159,7 @@ static const struct extmem_table *const tables[] = {
 static int check_dump(struct netlink_callback *cb, struct dump *dump,
 		      struct netlink_ext_ack *extack)
 {
-	int err = extmem_netlink_check_sender(cb->skb, extack);
+	int err = extmem_family_check_sender(cb->skb, extack);
 
 	if (err)
 		return err;

@@ -8,7 +8,7 @@
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "heap.h"
+#include "process.h"
 #include "reader.h"
 
 struct extmem_reader *extmem_reader_create(void)

@@ -75,35 +75,20 @@ static void set_ceiling(struct extmem_heap *heap)
 		trace_extmem_ceiling(heap);
 }
 
-/* Gives a new heap a part of the room that nobody has been granted, without a whole sample. */
+/* Gives a new heap its first ceiling, without a whole sample. */
 void extmem_sampler_welcome(struct extmem_heap *heap)
 {
-	struct extmem_node *node;
-	u64 grant = EXTMEM_UNLIMITED;
-
 	/* With no heap there were no samples, and all that we know of the host is old. */
 	if (!due_at) {
 		extmem_host.node.grant = 0;
 		extmem_group_measure(&extmem_host);
 	}
 
-	for (node = &heap->node; node; node = node->parent)
-		grant = min(grant, (node->room - node->grant) / 4);
-	for (node = &heap->node; node; node = node->parent)
-		node->grant += grant;
-
+	extmem_share_admit(&heap->node);
 	extmem_page_report(heap->page, &heap->report);
 	heap->changed_at = ktime_get_ns();
 	set_ceiling(heap);
 	sample_by(heap->changed_at + interval_for(extmem_process_domain(heap->process)->room.room));
-}
-
-void extmem_sampler_dismiss(struct extmem_heap *heap)
-{
-	struct extmem_node *node;
-
-	for (node = heap->node.parent; node; node = node->parent)
-		node->grant -= min(node->grant, heap->node.grant);
 }
 
 static void read_heaps(u64 now)

@@ -13,7 +13,6 @@ struct extmem_sampler_stats {
 };
 
 void extmem_sampler_welcome(struct extmem_heap *heap);
-void extmem_sampler_dismiss(struct extmem_heap *heap);
 int extmem_sampler_refresh(bool wait);
 void extmem_sampler_stats(struct extmem_sampler_stats *stats);
 

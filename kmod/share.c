@@ -149,6 +149,26 @@ void extmem_share_out(struct extmem_node *root)
 	pour(root);
 }
 
+/* Grants a new leaf a part of the room that nobody has been granted. */
+void extmem_share_admit(struct extmem_node *leaf)
+{
+	u64 grant = EXTMEM_UNLIMITED;
+	struct extmem_node *node;
+
+	for (node = leaf; node; node = node->parent)
+		grant = min(grant, extmem_policy_minus(node->room, node->grant) / 4);
+	for (node = leaf; node; node = node->parent)
+		node->grant += grant;
+}
+
+void extmem_share_withdraw(struct extmem_node *leaf)
+{
+	struct extmem_node *node;
+
+	for (node = leaf->parent; node; node = node->parent)
+		node->grant = extmem_policy_minus(node->grant, leaf->grant);
+}
+
 /* Even with no room a heap can grow a little between collections, or it would do nothing else. */
 u64 extmem_share_ceiling(const struct extmem_report *report, u64 grant)
 {

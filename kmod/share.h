@@ -41,6 +41,8 @@ u64 extmem_share_max_want(u64 rss);
 void extmem_share_claim(struct extmem_node *leaf, const struct extmem_report *report, u64 rss,
 			bool idle);
 void extmem_share_out(struct extmem_node *root);
+void extmem_share_admit(struct extmem_node *leaf);
+void extmem_share_withdraw(struct extmem_node *leaf);
 u64 extmem_share_ceiling(const struct extmem_report *report, u64 grant);
 u64 extmem_share_promise(const struct extmem_report *report, u64 rss, bool idle);
 
