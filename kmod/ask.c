@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Requests to collect. A heap that charges meets its ceiling by itself; these are
- * for the ones that sit on memory while others run out.
+ * Requests to collect. A heap that charges what it allocates meets its ceiling by
+ * itself. These are for the heaps that sit on memory while others run out, and for
+ * those whose process holds memory that they do not report.
  */
 #include <linux/ktime.h>
 
@@ -15,74 +16,199 @@
 #define QUIET_NS	(50 * NSEC_PER_MSEC)
 #define MIN_DEADLINE_NS	(100 * NSEC_PER_MSEC)
 #define MAX_DEADLINE_NS	(500 * NSEC_PER_MSEC)
-/* For one domain in one sample. */
+/* The wait before a request is repeated doubles this many times, to 3.2 s. */
+#define MAX_DOUBLINGS	5U
+/* While there is any room, less unreported memory than this is not worth a collection. */
+#define MIN_UNREPORTED	((u64)SZ_4M)
+/* New requests for one domain in one sample. */
 #define MAX_ASKS	16
 
-void extmem_ask(struct extmem_heap *heap, enum extmem_ask ask)
+/* What asking a heap may bring back. */
+struct promise {
+	u64 bytes;
+	bool reported;	/* or else it is a guess from resident memory, which may all be alive */
+};
+
+static u64 time_to_answer(const struct extmem_heap *heap)
 {
 	u64 cost = READ_ONCE(heap->page->cost_ns);
 
+	return MIN_DEADLINE_NS + 2 * min_t(u64, cost, (MAX_DEADLINE_NS - MIN_DEADLINE_NS) / 2);
+}
+
+static void send_request(struct extmem_heap *heap, enum extmem_ask ask)
+{
 	lockdep_assert_held(&extmem_lock);
 
-	if (!heap->deadline)
-		heap->deadline = ktime_get_ns() + MIN_DEADLINE_NS +
-				 2 * min_t(u64, cost, (MAX_DEADLINE_NS - MIN_DEADLINE_NS) / 2);
 	extmem_page_ask(heap->page, ask, ++heap->asked[ask]);
 	extmem_family_notify(heap, ask);
 	trace_extmem_request(heap, ask);
 }
 
-static void check_answer(struct extmem_heap *heap, u64 now)
+void extmem_ask(struct extmem_heap *heap, enum extmem_ask ask)
 {
+	struct extmem_request *request = &heap->request;
+
+	if (!request->deadline) {
+		request->deadline = ktime_get_ns() + time_to_answer(heap);
+		request->repeat_at = request->deadline;
+	}
+	send_request(heap, ask);
+	request->awaited = extmem_heap_asked(heap);
+}
+
+static void repeat_if_due(struct extmem_heap *heap, u64 now)
+{
+	struct extmem_request *request = &heap->request;
+
+	if (!request->deadline || now <= request->repeat_at || extmem_heap_observes(heap))
+		return;
+	request->repeats = min(request->repeats + 1, MAX_DOUBLINGS);
+	request->repeat_at = now + max_t(u64, time_to_answer(heap),
+					 MIN_DEADLINE_NS << request->repeats);
+	send_request(heap, EXTMEM_ASK_CRITICAL);
+}
+
+/* Repeats need no answer of their own, or a slow collector might never catch up with them. */
+static bool has_answered(const struct extmem_heap *heap)
+{
+	u32 awaited = heap->request.awaited, served = READ_ONCE(heap->page->served);
+
+	return served - awaited <= extmem_heap_asked(heap) - awaited;
+}
+
+static void take_answer(struct extmem_heap *heap, u64 now)
+{
+	heap->request = (struct extmem_request){};
+	heap->answer = (struct extmem_answer){
+		.at = now,
+		.total = extmem_page_total(heap->page),
+		.anon = heap->process->anon,
+		.uncharged = heap->process->uncharged,
+	};
+}
+
+static void follow_answer(struct extmem_heap *heap, u64 now)
+{
+	struct extmem_answer *answer = &heap->answer;
 	u64 total = heap->report.total;
 
-	if (heap->deadline && READ_ONCE(heap->page->served) == extmem_heap_asked(heap)) {
-		heap->deadline = 0;
-		heap->answered_at = now;
-		heap->answered_total = extmem_page_total(heap->page);
-	} else if (now - heap->answered_at > EXTMEM_PEACE_NS ||
-		   total >= heap->answered_total + EXTMEM_MIN_GRANT ||
-		   total + EXTMEM_MIN_GRANT <= heap->answered_total) {
-		heap->answered_at = 0;
-	}
-	heap->stalled = heap->deadline && now > heap->deadline;
+	if (now - answer->at > EXTMEM_PEACE_NS)
+		answer->at = 0;
+	if (total >= answer->total + EXTMEM_MIN_GRANT || total + EXTMEM_MIN_GRANT <= answer->total)
+		answer->total_moved = true;
+	answer->anon = min(answer->anon, heap->process->anon);
+	answer->uncharged = min(answer->uncharged, heap->process->uncharged);
 }
 
-/* What asking would bring, or will if the heap has been asked. */
-static u64 promise_of(const struct extmem_heap *heap, const struct extmem_group *domain, u64 now)
+static void check_answer(struct extmem_heap *heap, u64 now)
 {
-	bool idle = extmem_heap_idle(heap, now);
-	/* A process cannot promise the same memory through each of its heaps. */
-	u64 promise = extmem_share_promise(&heap->report,
-					   heap->process->rss / heap->process->nr_heaps, idle);
+	struct extmem_request *request = &heap->request;
 
-	if (heap->deadline)
-		return heap->stalled ? 0 : promise;
-	if (heap->answered_at || extmem_heap_observes(heap) || promise < EXTMEM_MIN_GRANT)
-		return 0;
-	if (idle || (domain->room.room < EXTMEM_SHORT_ROOM && now - heap->changed_at >= QUIET_NS))
-		return promise;
-	return 0;
+	if (!request->deadline)
+		follow_answer(heap, now);
+	else if (has_answered(heap))
+		take_answer(heap, now);
+	else
+		request->stalled = now > request->deadline;
 }
 
-/* The most promising heap that is still to be asked; and what those already asked promise. */
-static struct extmem_heap *best_heap(struct extmem_group *domain, u64 now, u64 *promised)
+/* A process cannot promise the same memory through each of its heaps. */
+static u64 reported_promise(const struct extmem_heap *heap, u64 now)
+{
+	const struct extmem_process *process = heap->process;
+	u64 bytes = extmem_share_promise(&heap->report, process->rss / process->nr_heaps,
+					 extmem_heap_idle(heap, now));
+
+	return bytes < EXTMEM_MIN_GRANT ? 0 : bytes;
+}
+
+/*
+ * With no room left, what a heap last found alive counts too. What it has charged
+ * since never does, because that meets its ceiling.
+ */
+static u64 guessed_promise(const struct extmem_heap *heap, u64 room)
+{
+	const struct extmem_process *process = heap->process;
+	u64 bytes = process->unreported;
+
+	if (!room)
+		bytes = min(bytes + heap->report.floor, process->anon);
+	return bytes < (room ? MIN_UNREPORTED : EXTMEM_MIN_GRANT) ? 0 : bytes / process->nr_heaps;
+}
+
+static bool sits_on_reported(const struct extmem_heap *heap, u64 room, u64 now)
+{
+	if (heap->answer.at && !heap->answer.total_moved)
+		return false;
+	return extmem_heap_idle(heap, now) ||
+	       (room < EXTMEM_SHORT_ROOM && now - heap->changed_at >= QUIET_NS);
+}
+
+/*
+ * To be asked again, a process must have grown by as much as is left. One that fills
+ * 64 MiB with live data so collects with 32, 16, 8... left, and not at every sample.
+ *
+ * Growth that a heap charges does not count, since its ceiling stops that, and there
+ * the library allows for reclaimable slab. Unreported memory dips during a trim,
+ * which is why the starting point is the least uncharged memory.
+ */
+static bool grew_since_answer(const struct extmem_heap *heap, u64 room)
+{
+	const struct extmem_process *process = heap->process;
+	const struct extmem_answer *answer = &heap->answer;
+
+	if (!room && !answer->total_moved && process->anon >= answer->anon + EXTMEM_MIN_GRANT)
+		return true;
+	return process->unreported >= answer->uncharged + max(room, EXTMEM_MIN_GRANT);
+}
+
+/* Of a heap with no open request. It is 0 bytes if the heap is not to be asked. */
+static struct promise promise_of(const struct extmem_heap *heap, u64 room, u64 now)
+{
+	u64 reported = reported_promise(heap, now);
+
+	if (extmem_heap_observes(heap))
+		return (struct promise){};
+	if (reported && sits_on_reported(heap, room, now))
+		return (struct promise){ .bytes = reported, .reported = true };
+	if (!heap->answer.at || grew_since_answer(heap, room))
+		return (struct promise){ .bytes = guessed_promise(heap, room) };
+	return (struct promise){};
+}
+
+/* What an open request should bring. Nobody waits for a heap that has missed its deadline. */
+static u64 expected_from(const struct extmem_heap *heap, u64 room, u64 now)
+{
+	if (heap->request.stalled)
+		return 0;
+	return reported_promise(heap, now) ?: guessed_promise(heap, room);
+}
+
+static bool is_better(struct promise a, struct promise b)
+{
+	return a.reported == b.reported ? a.bytes > b.bytes : a.reported;
+}
+
+/* The most promising heap that is still to be asked; and what those already asked should bring. */
+static struct extmem_heap *best_heap(struct extmem_group *domain, u64 now, u64 *expected)
 {
 	struct extmem_heap *heap, *best = NULL;
+	struct promise promise, most = {};
+	u64 room = domain->room.room;
 	struct extmem_node *node;
-	u64 most = 0;
 
-	*promised = 0;
+	*expected = 0;
 	for (node = &domain->node; node; node = extmem_node_next(node, &domain->node)) {
-		u64 promise;
-
 		heap = extmem_heap_of(node);
 		if (!heap)
 			continue;
-		promise = promise_of(heap, domain, now);
-		if (heap->deadline) {
-			*promised += promise;
-		} else if (promise > most) {
+		if (heap->request.deadline) {
+			*expected += expected_from(heap, room, now);
+			continue;
+		}
+		promise = promise_of(heap, room, now);
+		if (is_better(promise, most)) {
 			most = promise;
 			best = heap;
 		}
@@ -90,19 +216,32 @@ static struct extmem_heap *best_heap(struct extmem_group *domain, u64 now, u64 *
 	return best;
 }
 
-static void ask_in_domain(struct extmem_group *domain, u64 now)
+static void ask_best_heaps(struct extmem_group *domain, u64 wanted, u64 now)
 {
-	u64 wanted = extmem_policy_wanted_room(domain->room.limit, domain->fall_rate);
-	u64 room = domain->room.room, promised;
+	u64 room = domain->room.room, expected;
 	int asks;
 
-	for (asks = 0; asks < MAX_ASKS && room < wanted; asks++) {
-		struct extmem_heap *heap = best_heap(domain, now, &promised);
+	for (asks = 0; asks < MAX_ASKS; asks++) {
+		struct extmem_heap *heap = best_heap(domain, now, &expected);
 
 		/* With no room left, nobody's word is taken for what it will give back. */
-		if (!heap || (room && room + promised >= 2 * wanted))
+		if (!heap || (room && room + expected >= 2 * wanted))
 			return;
 		extmem_ask(heap, room ? EXTMEM_ASK_MODERATE : EXTMEM_ASK_CRITICAL);
+		cond_resched();
+	}
+}
+
+/* These do not count against MAX_ASKS, so heaps that never answer take nobody's turn. */
+static void repeat_requests(struct extmem_group *domain, u64 now)
+{
+	struct extmem_node *node;
+
+	for (node = &domain->node; node; node = extmem_node_next(node, &domain->node)) {
+		struct extmem_heap *heap = extmem_heap_of(node);
+
+		if (heap)
+			repeat_if_due(heap, now);
 		cond_resched();
 	}
 }
@@ -115,7 +254,12 @@ void extmem_ask_where_short(u64 now)
 
 	xa_for_each(&extmem_heaps, id, heap)
 		check_answer(heap, now);
-	xa_for_each(&extmem_groups, id, group)
-		if (group->room.limit)
-			ask_in_domain(group, now);
+	xa_for_each(&extmem_groups, id, group) {
+		u64 wanted = extmem_policy_wanted_room(group->room.limit, group->fall_rate);
+
+		if (!group->room.limit || group->room.room >= wanted)
+			continue;
+		ask_best_heaps(group, wanted, now);
+		repeat_requests(group, now);
+	}
 }

@@ -52,6 +52,7 @@ struct extmem_heap *extmem_heap_create(struct sock *sk, u32 portid, u64 address,
 	heap->sk = sk;
 	heap->portid = portid;
 	heap->page = page;
+	heap->nr_pinned = extmem_page_nr_pinned(page);
 	return heap;
 }
 
@@ -84,18 +85,25 @@ int extmem_heap_add(struct extmem_heap *heap, struct netlink_ext_ack *extack)
 	heap->process = extmem_process_get(extack);
 	if (IS_ERR(heap->process))
 		return PTR_ERR(heap->process);
+	err = extmem_user_pin(heap->process->user, heap->nr_pinned, extack);
+	if (err)
+		goto err_put;
 	heap->id = ++last_id;
 	err = xa_insert(&extmem_heaps, heap->id, heap, GFP_KERNEL);
-	if (err) {
-		extmem_process_put(heap->process);
-		return err;
-	}
+	if (err)
+		goto err_unpin;
 
-	atomic64_inc(&heap->process->mm->pinned_vm);
+	atomic64_add(heap->nr_pinned, &heap->process->mm->pinned_vm);
 	hash_add(by_port, &heap->hash, heap->portid);
 	extmem_node_link(&heap->node, &heap->process->node);
 	adopt_page(heap);
 	return 0;
+
+err_unpin:
+	extmem_user_unpin(heap->process->user, heap->nr_pinned);
+err_put:
+	extmem_process_put(heap->process);
+	return err;
 }
 
 /* A process that lives on finds its ceiling gone, and carries on alone. */
@@ -111,7 +119,8 @@ void extmem_heap_remove(struct extmem_heap *heap)
 	xa_erase(&extmem_heaps, heap->id);
 	hash_del(&heap->hash);
 	list_del(&heap->node.sibling);
-	atomic64_dec(&heap->process->mm->pinned_vm);
+	atomic64_sub(heap->nr_pinned, &heap->process->mm->pinned_vm);
+	extmem_user_unpin(heap->process->user, heap->nr_pinned);
 	extmem_process_put(heap->process);
 	extmem_heap_free(heap);
 }

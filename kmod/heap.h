@@ -9,12 +9,32 @@
 
 struct sock;
 
+/* Requests that a heap has yet to answer. Times are in nanoseconds, here and below. */
+struct extmem_request {
+	u64 deadline;		/* of the first; 0 if there is none */
+	u64 repeat_at;
+	unsigned int repeats;
+	u32 awaited;		/* the sum of asked[] before any repeat */
+	bool stalled;		/* past the deadline, at the last sample */
+};
+
+/* A heap's last answer, for as long as that spares it from being asked. */
+struct extmem_answer {
+	u64 at;			/* 0 if there is none */
+	u64 total;
+	bool total_moved;
+	/* The least that its process has had since. */
+	u64 anon;
+	u64 uncharged;
+};
+
 struct extmem_heap {
 	struct extmem_node node;
 	struct hlist_node hash;
 	struct extmem_process *process;
 	struct sock *sk;
 	struct extmem_page *page;
+	unsigned long nr_pinned;
 	u32 portid;
 	unsigned long id;
 
@@ -22,13 +42,11 @@ struct extmem_heap {
 	u64 ceiling;
 	u32 asked[__EXTMEM_ASK_COUNT];
 
-	/* The sampler's. Times are in nanoseconds. */
+	/* The sampler's. */
 	struct extmem_report report;
 	u64 changed_at;
-	u64 deadline;		/* of the unanswered request, or 0 */
-	u64 answered_at;	/* of the last request, or 0 once the heap has moved on */
-	u64 answered_total;
-	bool stalled;
+	struct extmem_request request;
+	struct extmem_answer answer;
 };
 
 extern struct xarray extmem_heaps;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page that a heap shares with us. Its process can change any byte at any time. */
 #include <linux/delay.h>
+#include <linux/hugetlb.h>
 #include <linux/mm.h>
 #include <linux/netlink.h>
 #include <linux/pagemap.h>
@@ -16,9 +17,10 @@ static int check_page(struct page *pinned, const struct extmem_page *page,
 {
 	struct folio *folio = page_folio(pinned);
 
-	/* A pin on a file's page defeats writeback; one on a huge page holds all of it. */
-	if (folio_test_large(folio) || !folio_test_swapbacked(folio)) {
-		NL_SET_ERR_MSG_MOD(extack, "the page must be a small anonymous or memfd page");
+	/* A pin on a file's page defeats writeback; one on hugetlb takes from a fixed pool. */
+	if (folio_test_hugetlb(folio) || !folio_test_swapbacked(folio)) {
+		NL_SET_ERR_MSG_MOD(extack,
+				   "the page must be anonymous or memfd, and small or transparently huge");
 		return -EINVAL;
 	}
 	if (READ_ONCE(page->magic) != EXTMEM_PAGE_MAGIC) {
@@ -84,6 +86,12 @@ void extmem_page_unpin(struct extmem_page *page)
 		unlock_page(pinned);
 	}
 	unpin_user_page(pinned);
+}
+
+/* A pin holds the whole of a huge page, and keeps it from being split, so this is constant. */
+unsigned long extmem_page_nr_pinned(const struct extmem_page *page)
+{
+	return folio_nr_pages(virt_to_folio(page));
 }
 
 static u64 read_size(const __u64 *field)

@@ -9,6 +9,7 @@ struct netlink_ext_ack;
 
 struct extmem_page *extmem_page_pin(u64 address, struct netlink_ext_ack *extack);
 void extmem_page_unpin(struct extmem_page *page);
+unsigned long extmem_page_nr_pinned(const struct extmem_page *page);
 
 void extmem_page_report(const struct extmem_page *page, struct extmem_report *report);
 

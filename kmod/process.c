@@ -53,11 +53,13 @@ int extmem_process_follow(struct extmem_process *process)
 {
 	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(process->mm);
 	u64 rss = extmem_process_rss(process);
+	u64 anon = (u64)get_mm_counter(process->mm, MM_ANONPAGES) << PAGE_SHIFT;
 	int err = 0;
 
 	/* A dying mm has lost its owner, and so its cgroup. Keep what was last true. */
 	if (rcu_access_pointer(process->mm->owner) || !process->node.parent) {
 		process->rss = rss;
+		process->anon = anon;
 		err = extmem_group_join(&process->node, memcg, process->user);
 	}
 	mem_cgroup_put(memcg);

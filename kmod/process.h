@@ -18,9 +18,14 @@ struct extmem_process {
 	u64 exec_id;
 	u32 id;
 	unsigned int nr_heaps;
-	u64 rss;			/* at the last sample */
 	struct ratelimit_state samples;
 	struct ratelimit_state collects;
+
+	/* As of the last sample. */
+	u64 rss;
+	u64 anon;		/* the anonymous part of that */
+	u64 uncharged;		/* anon, less its heaps' totals */
+	u64 unreported;		/* less also what they have freed and not yet trimmed */
 };
 
 extern struct xarray extmem_processes;

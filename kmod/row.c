@@ -108,7 +108,7 @@ void extmem_row_add_heap(struct extmem_row *row, const struct extmem_heap *heap)
 	copy_types(row, page, &sums);
 	figure[EXTMEM_A_HEAPS]++;
 	figure[EXTMEM_A_FLAGS] |= READ_ONCE(page->flags) & KNOWN_FLAGS;
-	if (heap->stalled)
+	if (heap->request.stalled)
 		figure[EXTMEM_A_FLAGS] |= EXTMEM_HEAP_F_STALLED;
 	extmem_figure_add(figure, EXTMEM_A_BYTES, sums.bytes);
 	extmem_figure_add(figure, EXTMEM_A_OBJECTS, sums.objects);

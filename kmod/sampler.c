@@ -110,6 +110,20 @@ static void read_heaps(u64 now)
 	}
 }
 
+static void subtract_reports(struct extmem_process *process)
+{
+	struct extmem_heap *heap;
+
+	process->uncharged = process->anon;
+	process->unreported = process->anon;
+	extmem_process_for_each_heap(heap, process) {
+		u64 held = extmem_share_held(&heap->report);
+
+		process->uncharged = extmem_policy_minus(process->uncharged, heap->report.total);
+		process->unreported = extmem_policy_minus(process->unreported, held);
+	}
+}
+
 static void follow_processes(void)
 {
 	struct extmem_process *process;
@@ -117,6 +131,7 @@ static void follow_processes(void)
 
 	xa_for_each(&extmem_processes, id, process) {
 		extmem_process_follow(process);
+		subtract_reports(process);
 		process->node.max_want = extmem_share_max_want(process->rss);
 		cond_resched();
 	}

@@ -175,10 +175,16 @@ u64 extmem_share_ceiling(const struct extmem_report *report, u64 grant)
 	return max(report->total + grant, min(report->floor, report->total) + EXTMEM_MIN_GRANT);
 }
 
+/* What a heap has freed may stay resident until it is trimmed. */
+u64 extmem_share_held(const struct extmem_report *report)
+{
+	return max(report->total, report->high_water);
+}
+
 /* What a request could bring back. What an idle heap last found alive may have died since. */
 u64 extmem_share_promise(const struct extmem_report *report, u64 rss, bool idle)
 {
-	u64 held = max(report->total, report->high_water);
+	u64 held = extmem_share_held(report);
 
 	return min(idle ? held : extmem_policy_minus(held, report->floor), rss);
 }

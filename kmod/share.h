@@ -44,6 +44,7 @@ void extmem_share_out(struct extmem_node *root);
 void extmem_share_admit(struct extmem_node *leaf);
 void extmem_share_withdraw(struct extmem_node *leaf);
 u64 extmem_share_ceiling(const struct extmem_report *report, u64 grant);
+u64 extmem_share_held(const struct extmem_report *report);
 u64 extmem_share_promise(const struct extmem_report *report, u64 rss, bool idle);
 
 #endif /* _EXTMEM_SHARE_H */

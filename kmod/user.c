@@ -4,6 +4,7 @@
 #include <linux/hashtable.h>
 #include <linux/module.h>
 #include <linux/netlink.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/user_namespace.h>
 
@@ -12,6 +13,10 @@
 static unsigned int max_user_heaps = 4096;
 module_param(max_user_heaps, uint, 0644);
 MODULE_PARM_DESC(max_user_heaps, "Heaps that one user may register; a process gets a quarter");
+
+static unsigned int max_user_huge_mib = 64;
+module_param(max_user_huge_mib, uint, 0644);
+MODULE_PARM_DESC(max_user_huge_mib, "Huge pages that one user's heaps may pin, in MiB");
 
 #define MAX_USER_GROUPS	1024
 
@@ -69,6 +74,28 @@ bool extmem_user_within_caps(const struct extmem_user *user, unsigned int proces
 	else
 		NL_SET_ERR_MSG_MOD(extack, "this user has max_user_heaps heaps already");
 	return false;
+}
+
+/* @pages is what one heap pins. Small pages are bounded by the cap on heaps. */
+int extmem_user_pin(struct extmem_user *user, unsigned long pages, struct netlink_ext_ack *extack)
+{
+	u64 cap = (u64)READ_ONCE(max_user_huge_mib) * SZ_1M >> PAGE_SHIFT;
+
+	if (pages == 1)
+		return 0;
+	if (user->huge_pages + pages > cap && !capable(CAP_SYS_RESOURCE)) {
+		NL_SET_ERR_MSG_MOD(extack,
+				   "the page is huge, and would take this user past max_user_huge_mib");
+		return -EDQUOT;
+	}
+	user->huge_pages += pages;
+	return 0;
+}
+
+void extmem_user_unpin(struct extmem_user *user, unsigned long pages)
+{
+	if (pages > 1)
+		user->huge_pages -= pages;
 }
 
 bool extmem_user_may_add_group(const struct extmem_user *user)

@@ -3,28 +3,7 @@
 #include <kselftest_harness.h>
 #include <poll.h>
 
-#include "cgroups.h"
-#include "client.h"
-
-#define TRACING	"/sys/kernel/tracing/"
-
-static void sample(const struct heap *heap)
-{
-	must(!request(heap->fd, EXTMEM_CMD_SAMPLE, 0, EXTMEM_A_WAIT, 0));
-}
-
-static void use_memory(uint64_t bytes)
-{
-	must(mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-		  -1, 0) != MAP_FAILED);
-}
-
-static struct heap heap_in(const char *name, const char *limit)
-{
-	cgroup_make(name, limit);
-	cgroup_join(name);
-	return new_heap();
-}
+#include "domains.h"
 
 TEST(with_no_heap_only_the_host_is_shown)
 {
@@ -163,11 +142,11 @@ TEST(tracepoints_fire)
 {
 	struct heap heap;
 
-	must(write_file(TRACING "events/extmem/enable", "1"));
+	start_tracing();
 	heap = heap_in("traced", "64M");
 	sample(&heap);
 	must(!query(EXTMEM_CMD_COLLECT, 0, EXTMEM_A_PID, getpid()));
-	must(write_file(TRACING "events/extmem/enable", "0"));
+	stop_tracing();
 	EXPECT_NE(NULL, strstr(read_file(TRACING "trace"), " limit=67108864 usage="));
 	EXPECT_NE(NULL, strstr(read_file(TRACING "trace"), "extmem_ceiling: id="));
 	EXPECT_NE(NULL, strstr(read_file(TRACING "trace"), " ask=operator "));

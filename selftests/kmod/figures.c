@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "../../kmod/counters.h"
 #include "client.h"
 
 static void fill_two_heaps(void)
@@ -104,6 +105,55 @@ TEST(names_stay_one_word)
 	EXPECT_NE(NULL, strstr(read_file("/proc/extmem/heaps"), " two\\x20words\\x0a xxxx"));
 	ASSERT_EQ(1, dump(EXTMEM_CMD_HEAP_GET));
 	EXPECT_EQ(EXTMEM_NAME_LEN - 1, strlen(answer.rows[0].name));
+}
+
+TEST(flags_are_words_joined_by_commas)
+{
+	static const struct {
+		uint32_t flags;
+		const char *words;
+	} expected[] = {
+		{ EXTMEM_HEAP_F_OBSERVE, " observe " },
+		{ EXTMEM_HEAP_F_STALLED | EXTMEM_HEAP_F_OBSERVE, " stalled " },
+		{ EXTMEM_HEAP_F_AWAITS_TURN, " awaits_turn " },
+		{ EXTMEM_HEAP_F_OBSERVE | EXTMEM_HEAP_F_LIMITED, " observe,limited " },
+		{ EXTMEM_HEAP_F_STALLED | EXTMEM_HEAP_F_LIMITED | EXTMEM_HEAP_F_DECLINED,
+		  " stalled,limited,declined " },
+		{ 0, " - " },
+	};
+	struct heap heap = new_heap();
+
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		/* A flag that the module does not know is dropped. */
+		heap.page->flags = expected[i].flags | 1U << 31;
+		EXPECT_NE(NULL, strstr(read_file("/proc/extmem/heaps"), expected[i].words));
+		EXPECT_NE(NULL, strstr(read_file("/proc/extmem/processes"), expected[i].words));
+		ASSERT_EQ(1, dump(EXTMEM_CMD_HEAP_GET));
+		EXPECT_EQ(expected[i].flags, answer.rows[0].value[EXTMEM_A_FLAGS]);
+	}
+}
+
+#define COUNTER(member, attr, ...) \
+	{ #member, EXTMEM_A_##attr, offsetof(struct extmem_page_stats, member) },
+
+TEST(each_counter_is_read_from_its_own_member)
+{
+	static const struct {
+		const char *column;
+		int attr;
+		size_t offset;
+	} counters[] = { EXTMEM_COUNTERS(COUNTER) };
+	__u64 *stats = (__u64 *)&new_heap().page->stats;
+
+	EXPECT_EQ(offsetof(struct extmem_page_stats, reserved), ARRAY_SIZE(counters) * 8);
+	for (size_t i = 0; i < sizeof(struct extmem_page_stats) / 8; i++)
+		stats[i] = 1000 + 8 * i;
+	ASSERT_EQ(1, dump(EXTMEM_CMD_HEAP_GET));
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		EXPECT_EQ(8 * i, counters[i].offset);
+		EXPECT_EQ(1000 + counters[i].offset, answer.rows[0].value[counters[i].attr]);
+		EXPECT_EQ(1000 + counters[i].offset, proc_value("heaps", 0, counters[i].column));
+	}
 }
 
 TEST(a_dump_of_many_full_heaps_has_each_once)

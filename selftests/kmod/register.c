@@ -190,6 +190,75 @@ TEST(caps_on_heaps_hold_for_a_process_and_for_a_user)
 	EXPECT_EQ(16, proc_rows("heaps"));
 }
 
+#define SHMEM_ENABLED	"/sys/kernel/mm/transparent_hugepage/shmem_enabled"
+#define MAX_HUGE	"/sys/module/extmem/parameters/max_user_huge_mib"
+
+FIXTURE(huge_shmem) {};
+
+FIXTURE_SETUP(huge_shmem)
+{
+	must(write_file(SHMEM_ENABLED, "always"));
+}
+
+FIXTURE_TEARDOWN_PARENT(huge_shmem)
+{
+	must(write_file(SHMEM_ENABLED, "never"));
+	write_file(MAX_HUGE, "64");
+}
+
+static int register_memfd(int fd, size_t size)
+{
+	int memfd = memfd_create("page", 0);
+
+	must(!ftruncate(memfd, size));
+	return request(fd, EXTMEM_CMD_REGISTER, 0, EXTMEM_A_ADDRESS,
+		       (uintptr_t)init_page(mmap(NULL, size, RW, MAP_SHARED, memfd, 0)));
+}
+
+/* Linux 6.1 gives even the smallest file a huge page. */
+TEST_F(huge_shmem, any_user_can_register_a_memfd)
+{
+	pid_t pid = spawn();
+
+	if (!pid) {
+		become(NOBODY);
+		_exit(-register_memfd(open_socket(), EXTMEM_PAGE_BYTES));
+	}
+	EXPECT_EQ(0, reap(pid));
+}
+
+static int64_t pinned_kib(void)
+{
+	return strtoll(strstr(read_file("/proc/self/status"), "VmPin:") + 6, NULL, 10);
+}
+
+static void fill_huge_cap(void)
+{
+	int first = open_socket();
+
+	become(NOBODY);
+	must(!register_memfd(first, 2 * MiB) && !register_memfd(open_socket(), 2 * MiB));
+	must(pinned_kib() == 4096);
+	must(register_memfd(open_socket(), 2 * MiB) == -EDQUOT);
+	must(strstr(answer.sentence, "max_user_huge_mib"));
+	close(first);
+	must(eventually(pinned_kib() == 2048));
+	must(!register_memfd(open_socket(), 2 * MiB));
+}
+
+TEST_F(huge_shmem, a_huge_page_counts_whole_against_its_user_s_cap)
+{
+	pid_t pid;
+
+	must(write_file(MAX_HUGE, "4"));
+	pid = spawn();
+	if (!pid) {
+		fill_huge_cap();
+		_exit(0);
+	}
+	EXPECT_EQ(0, reap(pid));
+}
+
 TEST(requests_past_their_rate_are_refused)
 {
 	struct heap heap = new_heap();

@@ -65,7 +65,7 @@ attribute-sets:
         type: u32
       - name: asked
         type: u32
-        doc: Requests that the module has made of the heap; it wraps.
+        doc: Requests that the module has made of the heap, with repeats; it wraps.
       - name: served
         type: u32
         doc: The value of asked that the heap has answered.

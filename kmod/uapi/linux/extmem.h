@@ -40,7 +40,7 @@ enum extmem_type_flags {
 /* What the module asks of a heap. */
 enum extmem_ask {
 	EXTMEM_ASK_MODERATE,	/* room is running out */
-	EXTMEM_ASK_CRITICAL,	/* room has run out */
+	EXTMEM_ASK_CRITICAL,	/* room has run out, or a request has gone unanswered */
 	EXTMEM_ASK_OPERATOR,	/* EXTMEM_CMD_COLLECT */
 
 	__EXTMEM_ASK_COUNT
@@ -128,7 +128,7 @@ struct extmem_page {
 	__u64 headroom;		/* the growth at which it would like to collect */
 	__u64 high_water;	/* the highest total since the last trim */
 	__u64 cost_ns;		/* of a full collection; 0 if unknown */
-	__u32 served;		/* the sum of asked[] that has been answered */
+	__u32 served;		/* the sum of asked[] that it has collected for */
 	__u32 reserved2;
 
 	/* Written by a process that has no module, from the files it can see. */
