@@ -212,6 +212,7 @@ make test-kernels
                  run the guest's tests on Debian's newest kernel, and the loads on
                  every kernel REPEAT (3) times; TESTS= chooses
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
+make test-matrix run the runtimes' tests on other Pythons and Nodes, and under gVisor
 make test-packages
                  build the Debian packages and try them in a guest; compile for arm64
 make test-cpython

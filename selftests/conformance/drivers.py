@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The drivers under test. A new one adds a program to subjects/, and a line to DRIVERS.
+
+TEST_PYTHON and TEST_NODE name other interpreters. TEST_PRELOAD is a sanitizer's runtime.
+"""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(os.environ["EXTMEM_BUILD"])
+SUBJECTS = Path(__file__).resolve().parent / "subjects"
+PYTHON = os.environ.get("TEST_PYTHON", sys.executable)
+NODE = os.environ.get("TEST_NODE", "node")
+SANITIZER = os.environ.get("TEST_PRELOAD")
+
+# The two ways to run an unmodified program. The third, "plain", is the control.
+MODES = ("watch", "run")
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    interpreter: str
+    watch: str          # the interpreter's options for watch mode
+    subject: str
+    abilities: str      # what the manual says that it declares
+    sleeps: str = ""    # the ways in which its subject can sleep
+    stopped: str = ""   # with its collector stopped, it "obeys" or "declines" a critical request
+
+    def __str__(self):
+        return self.name
+
+    def command(self, mode, *arguments, options=(), within=()):
+        return [*(["env", f"LD_PRELOAD={SANITIZER}"] if SANITIZER else []),
+                *(["extmemctl", "run", "--"] if mode == "run" else []),
+                *map(str, within), self.interpreter, *options,
+                *(self.watch.split() if mode == "watch" else []), *map(str, arguments)]
+
+
+DRIVERS = {driver.name: driver for driver in [
+    Driver("python", PYTHON, "-m extmem", "subject.py", "young busy asleep threads fork",
+           sleeps="sleep select lock read join asyncio", stopped="obeys"),
+    Driver("node", NODE, "-r extmem/watch", "subject.js", "young busy asleep threads", sleeps="loop atomics"),
+    Driver("lua", "lua5.4", "-l extmem.watch", "subject.lua", "young busy fork", stopped="obeys"),
+    Driver("luajit", "luajit", "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
+]}

@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# usage: versions.sh [PYTEST_OPTION...]
+#
+# The same build, on other versions of Python and Node.
+. selftests/tap.sh
+
+SUITES=(selftests/conformance/test_*.py selftests/harm/test_*.py)
+options=("$@")
+
+# from_conda_forge NAME PACKAGE: make that environment once, and print its folder.
+from_conda_forge()
+{
+	local folder=${XDG_CACHE_HOME:-$HOME/.cache}/extmem/matrix/$1
+
+	if [[ ! -d $folder/bin ]]; then
+		command -v micromamba >/dev/null || fail "micromamba is needed to install $2"
+		micromamba create -qy -p "$folder" --override-channels -c conda-forge "$2" >&2 || return
+	fi
+	echo "$folder"
+}
+
+# failures_of COMMAND...: of the TAP that it prints, keep what went wrong.
+failures_of()
+{
+	"$@" | grep -v '^ok '
+}
+
+# 3.13.0 and 3.14.0 count the threads at fork() differently from the releases after them.
+on_python()
+{
+	TEST_PYTHON=$(from_conda_forge "py$1" "python=$1")/bin/python3
+	export TEST_PYTHON
+	failures_of selftests/conformance/pytest "${SUITES[@]}" \
+		-k 'not (node or lua or test_denied)' "${options[@]}"
+}
+
+on_node()
+{
+	TEST_NODE=$(from_conda_forge "node$1" "nodejs=$1")/bin/node
+	export TEST_NODE
+	failures_of selftests/conformance/pytest "${SUITES[@]}" -k node "${options[@]}"
+}
+
+for version in 3.12 3.13.0 3.14.0 3.15; do
+	tap_case "Python $version" on_python $version
+done
+tap_case 'Node 24' on_node 24
+tap_done

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "native.h"
+
+#define BLOCK_BYTES	(2 << 20)
+#define PAGE_BYTES	4096
+/* A block takes this long at least, so that a test means the same on a faster machine. */
+#define BLOCK_NS	1500000
+
+struct block {
+	bool canary;
+	char bytes[];
+};
+
+static atomic_long made, freed, strays;
+static __thread bool has_allocated;
+
+static long long thread_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+struct block *block_new(bool canary)
+{
+	long long end = thread_ns() + BLOCK_NS;
+	struct block *block = malloc(BLOCK_BYTES);
+
+	if (!block)
+		err(1, "cannot make a block");
+	for (size_t i = 0; i < BLOCK_BYTES; i += PAGE_BYTES)
+		((volatile char *)block)[i] = 1;
+	block->canary = canary;
+	has_allocated = true;
+	made++;
+	while (thread_ns() < end)
+		;
+	return block;
+}
+
+void block_free(struct block *block)
+{
+	bool canary = block->canary;
+
+	free(block);
+	freed++;
+	strays += !has_allocated;
+	if (canary)
+		native_report("finalized");
+}
+
+void native_report(const char *word)
+{
+	dprintf(STDOUT_FILENO, "%s %d %ld %ld %ld\n", word, getpid(), made, freed, strays);
+}
+
+/* The child returns at once, and the parent when the child has ended well. */
+static void fork_and_wait(void)
+{
+	pid_t child = fork();
+	int status = 0;
+
+	if (child < 0 || (child && waitpid(child, &status, 0) < 0))
+		err(1, "cannot fork and wait");
+	if (status)
+		errx(1, "the child ended with status %#x", status);
+}
+
+static void replace(int from, int to)
+{
+	if (dup2(from, to) < 0)
+		err(1, "cannot replace descriptor %d", to);
+}
+
+static void exec(const char *program, const char *argument)
+{
+	/* Node marks these three to be closed. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		fcntl(fd, F_SETFD, 0);
+	execlp(program, program, argument, NULL);
+	err(1, "cannot run %s", program);
+}
+
+void native_obey(const char *line)
+{
+	char verb[16] = "", first[64] = "", second[64] = "";
+	int words = sscanf(line, "%15s %63s %63s", verb, first, second);
+
+	if (words == 1 && !strcmp(verb, "fork"))
+		fork_and_wait();
+	else if (words == 2 && !strcmp(verb, "close"))
+		close((int)strtol(first, NULL, 10));
+	else if (words == 3 && !strcmp(verb, "dup2"))
+		replace((int)strtol(first, NULL, 10), (int)strtol(second, NULL, 10));
+	else if (words == 3 && !strcmp(verb, "exec"))
+		exec(first, second);
+	else
+		errx(1, "unknown command: %s", line);
+}

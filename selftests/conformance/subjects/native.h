@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The native half of every subject. It knows nothing of extmem, or of any runtime. */
+#ifndef NATIVE_H
+#define NATIVE_H
+
+#include <stdbool.h>
+
+#pragma GCC visibility push(default)
+
+/* A block is 2 MiB from malloc(), with every page written. A canary reports when it is freed. */
+struct block *block_new(bool canary);
+void block_free(struct block *block);
+
+/* Prints @word, the pid, and how many blocks were made, freed, and freed on a wrong thread. */
+void native_report(const char *word);
+
+/* Obeys "close FD", "dup2 FROM TO", "exec PROGRAM ARGUMENT" and "fork". */
+void native_obey(const char *line);
+
+#pragma GCC visibility pop
+
+#endif /* NATIVE_H */

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A plugin for pytest. It gives each test its drivers and modes, and prints TAP.
+
+A test that takes "driver" runs for each driver that declares what @pytest.mark.needs names, and
+one that takes "mode" runs in watch mode and under "extmemctl run". "subject" takes both.
+"""
+
+import pytest
+from drivers import DRIVERS, MODES
+from subject import Subject, declared
+
+
+class Tap:
+    def __init__(self):
+        self.count = 0
+
+    def result(self, report):
+        self.count += 1
+        if report.failed:
+            printed = "".join(text for _, text in report.sections)
+            print("\n".join(f"# {line}" for line in f"{report.longreprtext}\n{printed}".splitlines()))
+        print(f"{'not ok' if report.failed else 'ok'} {self.count} {report.nodeid}",
+              *([f"# SKIP {report.longrepr[2]}"] if report.skipped else []), flush=True)
+
+    def pytest_sessionstart(self):
+        print("TAP version 13", flush=True)
+
+    def pytest_runtest_logreport(self, report):
+        if report.when == "call" or not report.passed:
+            self.result(report)
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            self.result(report)
+
+    def pytest_sessionfinish(self):
+        print(f"1..{self.count}", flush=True)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(ability): for the drivers that declare it")
+    config.addinivalue_line("markers", "only(condition): for the drivers of which it is true")
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.unregister(name="terminalreporter")
+        config.pluginmanager.register(Tap())
+
+
+def suits(test, driver):
+    return (all(mark.args[0] in declared(driver) for mark in test.iter_markers("needs")) and
+            all(mark.kwargs["condition"](driver) for mark in test.iter_markers("only")))
+
+
+def pytest_generate_tests(metafunc):
+    given = {name.strip() for mark in metafunc.definition.iter_markers("parametrize")
+             for name in mark.args[0].split(",")}
+    wanted = set(metafunc.fixturenames) - given
+    if "driver" in wanted:
+        drivers = [driver for driver in DRIVERS.values() if suits(metafunc.definition, driver)]
+        metafunc.parametrize("driver", drivers, ids=str)
+    if "mode" in wanted:
+        metafunc.parametrize("mode", MODES)
+
+
+@pytest.fixture
+def subject(driver, mode):
+    with Subject(driver, mode) as running:
+        yield running
