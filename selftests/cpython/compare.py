@@ -50,7 +50,7 @@ def run_suite(folder: Path, way: str, suite: str, *options: str) -> Results:
                f"--timeout={TIMEOUT_S}", f"--junit-xml={xml}", *options, f"test_{suite}"]
     with log.open("w") as output:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-                                 cwd=cwd, start_new_session=True)
+                                 cwd=cwd)
         child.wait()
     if not xml.exists() or not (results := read_results(xml)):
         xml.unlink(missing_ok=True)
