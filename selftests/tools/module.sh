@@ -40,16 +40,17 @@ an_oom_kill_is_recorded_and_explained_afterwards()
 	assert_match "$err" "only the host's root"
 }
 
-two_copies_of_the_library_in_one_process_add_up()
+two_adapters_in_one_process_share_the_library_and_add_up()
 {
 	cp "$EXTMEM_BUILD/lua/5.4/extmem.so" "$tmp/copy.so"
 	# The second copy must not find the first one's state.
 	client "size(1000) first, debug.getregistry()['extmem.state'] = debug.getregistry()['extmem.state']
 		package.loadlib('$tmp/copy.so', 'luaopen_extmem')().set_size(kept, 234)"
-	assert_eq "$(grep -c 'r-xp.*\(extmem\|copy\).so' "/proc/$pid/maps")" 2
+	assert_eq "$(grep -c 'r-xp.*/\(extmem\|copy\).so' "/proc/$pid/maps")" 2
+	assert_eq "$(grep -c 'r-xp.*/libextmem.so' "/proc/$pid/maps")" 1
 	assert_eq "$(awk -v pid="$pid" '$1 == pid { print $4, $5 }' /proc/extmem/processes)" '2 1234'
 }
 
-tap_run two_copies_of_the_library_in_one_process_add_up \
+tap_run two_adapters_in_one_process_share_the_library_and_add_up \
 	collect_reports_what_came_back a_stopped_process_gives_no_answer_and_shows_as_stalled \
 	an_oom_kill_is_recorded_and_explained_afterwards
