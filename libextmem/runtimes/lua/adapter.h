@@ -36,6 +36,7 @@ struct collector {
 	bool has_sentinel;
 	unsigned int cycles;		/* seen by the sentinel */
 	unsigned int cycles_at_start;	/* of the request */
+	uint64_t bytes_before, bytes_after;	/* of Lua's heap, round the last request */
 	int run_ref, sentinel_ref, canary_ref;
 };
 

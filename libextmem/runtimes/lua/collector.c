@@ -200,6 +200,17 @@ static uint64_t managed(void *ctx)
 	return adapter->managed;
 }
 
+/* What has a finalizer is freed one cycle late, so a heap that did not shrink proves nothing. */
+static void report_garbage(struct adapter *adapter)
+{
+	struct collector *collector = &adapter->collector;
+	uint64_t before = collector->bytes_before, after = managed(adapter);
+
+	if (after < before && 2 * (before - after) + collector->bytes_after > before)
+		extmem_runtime_found(adapter->runtime, true);
+	collector->bytes_after = after;
+}
+
 static enum extmem_answer collect(void *ctx, const struct extmem_request *request)
 {
 	struct adapter *adapter = ctx;
@@ -210,12 +221,16 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	if (!collector->in_cycle)
 		return EXTMEM_DECLINED;
 
+	if (!request->resumed)
+		collector->bytes_before = managed(adapter);
 	collector->request = request;
 	collector->answer = EXTMEM_DONE;
 	push_ref(L, collector->run_ref);
 	/* LuaJIT raises a finalizer's error. */
 	collector_call(adapter, 0);
 	collector->in_cycle = collector->answer == EXTMEM_MORE;
+	if (!collector->in_cycle)
+		report_garbage(adapter);
 	return collector->answer;
 }
 

@@ -68,6 +68,8 @@ static uint64_t growth_until_full(const struct extmem_pace *pace)
 		return headroom;
 	if (residue > headroom)
 		return 0;
+	if (pace->young_is_futile)
+		return headroom - residue;
 	return residue >= MIN_FULL_HEADROOM ? headroom + MIN_FULL_HEADROOM - residue : UINT64_MAX;
 }
 
@@ -170,6 +172,8 @@ bool extmem_pace_collected(struct extmem_pace *pace, const struct extmem_outcome
 
 	learn(pace, outcome);
 	extmem_pace_rebase(pace, outcome->kind, outcome->left);
+	pace->young_is_futile = outcome->kind == EXTMEM_YOUNG &&
+				minus(outcome->before, outcome->left) < outcome->growth / 8;
 	if (outcome->kind == EXTMEM_YOUNG)
 		return false;
 	pace->futile_floor = futile ? outcome->left : 0;

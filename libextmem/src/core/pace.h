@@ -14,6 +14,7 @@ struct extmem_cost {
 
 struct extmem_pace {
 	bool has_young;
+	bool young_is_futile;	/* the last one freed next to nothing */
 	uint64_t fixed;		/* a headroom that replaces the rule */
 	uint64_t floor;
 	uint64_t excused;	/* where growth counts from after a declined request, or 0 */

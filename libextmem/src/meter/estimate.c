@@ -29,6 +29,7 @@ uint64_t extmem_estimate(struct extmem_estimate *estimate, const struct extmem_m
 	in_use -= estimate->for_mapped;
 	in_use -= spare_in(&estimate->for_malloc, MAX(measures->allocated, measures->reported),
 			   &fall, in_use);
+	estimate->unseen = measures->resident - estimate->for_mapped - estimate->for_malloc;
 
 	if (!estimate->based)
 		estimate->baseline = minus(in_use, measures->reported);

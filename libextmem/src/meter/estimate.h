@@ -18,6 +18,7 @@ struct extmem_estimate {
 	uint64_t resident;	/* when last measured */
 	/* The resident memory that holds, or has held, bytes whose freeing we can see. */
 	uint64_t for_mapped, for_malloc;
+	uint64_t unseen;	/* the rest of it */
 };
 
 uint64_t extmem_estimate(struct extmem_estimate *estimate, const struct extmem_measures *measures);

@@ -12,6 +12,10 @@
 
 #pragma weak extmem_preload
 
+/* Between looks: 8 and 40 MB, for a program that makes 4 GB/s of garbage. */
+#define ALERT_LOOK_NS	(2 * MSEC)
+#define QUIET_LOOK_NS	(10 * MSEC)
+#define MIN_LOOK_NS	(MSEC / 2)
 /* A change of this size keeps looks frequent for a while. */
 #define STIR_BYTES	MiB
 #define STIR_NS		(50 * MSEC)
@@ -123,6 +127,14 @@ static void divide(uint64_t total, struct extmem_watch *collector)
 		take_from(watch, minus(meter.total, total));
 }
 
+/* The watch's part of the memory in which a free would not show. */
+static uint64_t level_of(const struct extmem_watch *watch)
+{
+	double fraction = (double)(watch->part + MiB) / (double)(meter.total + MiB);
+
+	return (uint64_t)(fraction * (double)meter.estimate.unseen);
+}
+
 static void estimate(struct extmem_watch *caller, uint64_t resident, struct extmem_watch *collector)
 {
 	struct extmem_measures measures;
@@ -132,16 +144,21 @@ static void estimate(struct extmem_watch *caller, uint64_t resident, struct extm
 		return;
 	measures = measure(caller, resident);
 	divide(extmem_estimate(&meter.estimate, &measures), collector);
-	for_each_watch(watch)
+	for_each_watch(watch) {
 		extmem_set(&watch->charge, watch->type, watch->part);
+		if (!watch->rule_started)
+			extmem_rule_start(&watch->rule, level_of(watch),
+					  extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+		watch->rule_started = true;
+	}
 }
 
-/* Returns whether any rule wants frequent looks. */
-static bool follow_rules(void)
+/* Returns how long the rules can wait for the next look. */
+static uint64_t follow_rules(void)
 {
 	uint64_t cpu_ns = extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	struct extmem_watch *watch;
-	bool alert = false;
+	uint64_t patience_ns = NEVER;
 
 	for_each_watch(watch) {
 		struct extmem_state *state = extmem_heap_state(watch->heap);
@@ -153,12 +170,12 @@ static bool follow_rules(void)
 		extmem_lock(state);
 		collecting = extmem_cycle_begun(&state->cycle);
 		extmem_unlock(state);
-		kind = collecting ? -1 : extmem_rule_look(&watch->rule, watch->part, cpu_ns);
+		kind = collecting ? -1 : extmem_rule_look(&watch->rule, level_of(watch), cpu_ns);
 		if (kind >= 0)
 			extmem_request(state, kind, EXTMEM_MODERATE, EXTMEM_REASON_GROWTH);
-		alert |= extmem_rule_is_alert(&watch->rule, cpu_ns);
+		patience_ns = MIN(patience_ns, extmem_rule_patience(&watch->rule, cpu_ns));
 	}
-	return alert;
+	return patience_ns;
 }
 
 /* Returns whether the estimate has to wait for one of them. */
@@ -184,13 +201,11 @@ bool extmem_meter_is_due(void)
 
 uint64_t extmem_meter_look(struct extmem_watch *caller)
 {
-	uint64_t resident, now = extmem_now();
-	bool alert = true;
+	uint64_t resident, now = extmem_now(), wait_ns = ALERT_LOOK_NS;
 
 	/* The thread that has the lock is looking already, and may be calling us back. */
 	if (pthread_mutex_trylock(&meter.lock))
 		return ALERT_LOOK_NS;
-	STORE(meter.look_at, now + ALERT_LOOK_NS);
 	resident = extmem_resident_bytes(&meter.statm);
 	if (caller || !call_stale_threads(resident)) {
 		estimate(caller, resident, NULL);
@@ -198,29 +213,35 @@ uint64_t extmem_meter_look(struct extmem_watch *caller)
 			meter.stirred_total = meter.total;
 			meter.stirred_at = now;
 		}
-		alert = follow_rules() || minus(now, meter.stirred_at) < STIR_NS;
+		wait_ns = follow_rules();
+		if (wait_ns == NEVER && minus(now, meter.stirred_at) >= STIR_NS)
+			wait_ns = QUIET_LOOK_NS;
+		else
+			wait_ns = clamp(wait_ns, MIN_LOOK_NS, ALERT_LOOK_NS);
 	}
+	STORE(meter.look_at, now + MIN(wait_ns, ALERT_LOOK_NS));
 	extmem_meter_unlock();
-	return alert ? ALERT_LOOK_NS : QUIET_LOOK_NS;
+	return wait_ns;
 }
 
 void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding finding)
 {
 	struct extmem_state *state = extmem_heap_state(watch->heap);
-	enum extmem_kind kind;
-	uint64_t worth;
+	struct extmem_collection collection = { .finding = finding };
 
 	if (!state)
 		return;
 	extmem_lock(state);
-	kind = extmem_cycle_begun(&state->cycle) ? state->cycle.done : EXTMEM_YOUNG;
-	worth = extmem_pace_worth(&state->pace, kind);
+	collection.kind = extmem_cycle_begun(&state->cycle) ? state->cycle.done : EXTMEM_YOUNG;
+	collection.worth = extmem_pace_worth(&state->pace, collection.kind);
 	extmem_unlock(state);
 
 	extmem_meter_lock();
 	estimate(watch, extmem_resident_bytes(&meter.statm), watch);
-	extmem_rule_collected(&watch->rule, kind, watch->part,
-			      extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID), worth, finding);
+	STORE(meter.look_at, 0);
+	collection.level = level_of(watch);
+	collection.cpu_ns = extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	extmem_rule_collected(&watch->rule, &collection);
 	extmem_meter_unlock();
 }
 
@@ -230,7 +251,7 @@ static void start_watch(struct extmem_watch *watch)
 	watch->cpu_ns = 0;
 	watch->activity = 0;
 	pthread_getcpuclockid(pthread_self(), &watch->clock);
-	extmem_rule_start(&watch->rule, 0, extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+	watch->rule_started = false;
 }
 
 static void start_over(void)

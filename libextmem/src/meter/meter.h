@@ -9,10 +9,6 @@
 #include "../core/heap.h"
 #include "rule.h"
 
-/* Between looks: 8 and 40 MB, for a program that makes 4 GB/s of garbage. */
-#define ALERT_LOOK_NS	(2 * MSEC)
-#define QUIET_LOOK_NS	(10 * MSEC)
-
 struct extmem_watch {
 	struct extmem_watch_opts opts;
 	struct extmem_heap *heap;
@@ -26,6 +22,7 @@ struct extmem_watch {
 	uint64_t part;		/* of the estimate */
 	uint64_t managed;	/* the callback's last answer */
 	struct extmem_rule rule;
+	bool rule_started;	/* it starts from the first estimate */
 	clockid_t clock;	/* of the thread that runs the heap */
 	uint64_t cpu_ns;	/* on that clock, at the last estimate */
 	uint64_t managed_cpu_ns, managed_resident;	/* at the callback's last answer */

@@ -5,12 +5,13 @@
 /* A rise of less than this is no new high. */
 #define NOISE		(2 * MiB)
 #define MIN_WORTH	(16 * MiB)
+#define MIN_PERIOD_NS	(MSEC / 4)
 #define MAX_CREDIT	4096
 /* A new high in spite of the clock adds this many misses, and a quiet beat takes one away. */
-#define MISS		4
-#define MAX_MISSES	(2 * MISS)
+#define MISS		2
 
 static const unsigned int first_credit[] = { [EXTMEM_YOUNG] = 16, [EXTMEM_FULL] = 4 };
+static const unsigned int max_misses[] = { [EXTMEM_YOUNG] = 5 * MISS, [EXTMEM_FULL] = 3 * MISS };
 
 static void restart(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 {
@@ -22,8 +23,8 @@ static void restart(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 
 static void stop(struct extmem_beat *beat)
 {
+	beat->listening = false;
 	beat->hidden = 0;
-	beat->least_ns = 0;
 	beat->period_ns = 0;
 	beat->credit = 0;
 	beat->grant = 0;
@@ -55,41 +56,32 @@ static void follow(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 		beat->flat_until = cpu_ns;
 }
 
-static bool hears_high(const struct extmem_beat *beat, uint64_t level)
-{
-	return beat->least_ns && level > beat->mark + NOISE;
-}
-
-/* Returns whether to collect. */
+/* Returns whether the level is at a new high that calls for a collection. */
 static bool take_high(struct extmem_beat *beat, enum extmem_kind kind, uint64_t level)
 {
-	uint64_t flat_ns = beat->flat_until - beat->since, period_ns;
+	uint64_t flat_ns = beat->flat_until - beat->since;
 
-	if (beat->credit ? beat->misses + MISS > MAX_MISSES : flat_ns < beat->least_ns) {
+	if (!beat->listening || level <= beat->mark + NOISE)
+		return false;
+	if (beat->credit)
+		return true;
+	if (flat_ns < beat->proof_ns) {
 		stop(beat);
 		return false;
 	}
-	if (beat->credit) {
-		beat->misses += MISS;
-		period_ns = beat->period_ns / 4 * 3;
-	} else {
-		beat->grant = clamp(4UL * beat->grant, first_credit[kind], MAX_CREDIT);
-		beat->credit = beat->grant;
-		/* The stretch took @hidden bytes to fill. Leave a margin, and use only @worth. */
-		period_ns = scale(flat_ns, MIN(beat->worth, beat->hidden), beat->hidden) / 5 * 3;
-	}
-	beat->period_ns = MAX(period_ns, beat->least_ns);
+	beat->grant = clamp(4UL * beat->grant, first_credit[kind], MAX_CREDIT);
+	beat->credit = beat->grant;
+	/* The stretch took @hidden bytes to fill. Leave a margin, and use only @worth. */
+	beat->period_ns = scale(flat_ns, MIN(beat->worth, beat->hidden), beat->hidden) / 5 * 3;
+	beat->period_ns = MAX(beat->period_ns, MIN_PERIOD_NS);
 	beat->hidden += level - beat->mark;
+	beat->proving = true;
 	return true;
 }
 
-static bool take_beat(struct extmem_beat *beat, uint64_t cpu_ns)
+static bool is_due(const struct extmem_beat *beat, uint64_t cpu_ns)
 {
-	if (!beat->credit || cpu_ns - beat->since < beat->period_ns)
-		return false;
-	beat->credit--;
-	beat->misses -= beat->misses > 0;
-	return true;
+	return beat->credit && cpu_ns - beat->since >= beat->period_ns;
 }
 
 static int decide(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
@@ -97,18 +89,13 @@ static int decide(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
 	struct extmem_beat *young = &rule->beat[EXTMEM_YOUNG], *full = &rule->beat[EXTMEM_FULL];
 
 	/* A high that the young beat was waiting for says nothing of old garbage. */
-	if (hears_high(young, level) && !young->credit && take_high(young, EXTMEM_YOUNG, level)) {
-		if (full->least_ns)
-			full->mark = MAX(full->mark, level);
+	if (young->grant && !young->credit && take_high(young, EXTMEM_YOUNG, level))
 		return EXTMEM_YOUNG;
-	}
-	if (hears_high(full, level) && take_high(full, EXTMEM_FULL, level))
+	if (take_high(full, EXTMEM_FULL, level) || is_due(full, cpu_ns))
 		return EXTMEM_FULL;
-	if (hears_high(young, level) && take_high(young, EXTMEM_YOUNG, level))
+	if (take_high(young, EXTMEM_YOUNG, level) || is_due(young, cpu_ns))
 		return EXTMEM_YOUNG;
-	if (take_beat(full, cpu_ns))
-		return EXTMEM_FULL;
-	return take_beat(young, cpu_ns) ? EXTMEM_YOUNG : -1;
+	return -1;
 }
 
 int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
@@ -125,45 +112,89 @@ int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
 }
 
 /* A collection that growth brought about. */
-static void learn(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns, uint64_t worth)
+static void learn(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
-	uint64_t top = MAX(beat->top, level), growth = minus(top, beat->mark);
+	uint64_t top = MAX(beat->top, collection->level), growth = minus(top, beat->mark);
+	bool cheap = collection->kind == EXTMEM_YOUNG || collection->finding == FOUND_GARBAGE;
 
-	if (growth < NOISE || beat->credit)
+	if (growth < NOISE)
 		return;
-	if (top - level >= growth / 2) {
+	if (top - collection->level >= growth / 2) {
 		stop(beat);
 		return;
 	}
 	beat->hidden += growth;
-	beat->worth = MAX(worth, MIN_WORTH);
-	/* Pages that need no fault are filled several times as fast as these were. */
-	if (beat->hidden >= beat->worth / 4 * 3)
-		beat->least_ns = scale(cpu_ns - beat->flat_until, beat->worth, 8 * growth) + 1;
+	beat->worth = MAX(collection->worth, MIN_WORTH);
+	beat->listening = beat->hidden >= beat->worth / 4 * 3;
+	/* Even a live set stays flat for as long as it takes to grow by the noise. */
+	beat->proof_ns = scale(collection->cpu_ns - beat->flat_until, 2 * NOISE + beat->worth / 16,
+			       growth);
+	/*
+	 * Pages that need no fault can fill fifty times as fast as new ones, and then the flat
+	 * stretch is too short to see. So try the clock anyway, if that is cheap or the runtime
+	 * found garbage, but more and more seldom while it turns out to be wrong.
+	 */
+	if (beat->listening && cheap && !beat->doubt)
+		beat->proof_ns = 0;
+	else if (beat->listening && beat->doubt)
+		beat->doubt--;
 }
 
-/* @worth is the garbage that pays for a collection of this kind. */
-void extmem_rule_collected(struct extmem_rule *rule, enum extmem_kind kind, uint64_t level,
-			   uint64_t cpu_ns, uint64_t worth, enum extmem_finding finding)
+/* A collection while the clock was running. */
+static void keep_time(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
-	struct extmem_beat *beat = &rule->beat[kind];
+	uint64_t rise = minus(collection->level, beat->mark);
 
-	if (finding == FOUND_NOTHING) {
-		beat->credit /= 4;
-		if (!beat->credit)
-			stop(beat);
-	} else if (!rule->asked) {
-		learn(beat, level, cpu_ns, worth);
+	if (beat->proving)
+		return;
+	if (rise <= NOISE) {
+		beat->misses -= beat->misses > 0;
+		if (!--beat->credit)
+			beat->next_doubt = 0;
+		return;
 	}
-	rule->asked = false;
-	restart(beat, level, cpu_ns);
-	restart(&rule->beat[EXTMEM_YOUNG], level, cpu_ns);
+	beat->hidden += rise;
+	beat->period_ns = MAX(beat->period_ns / 5 * 3, MIN_PERIOD_NS);
+	beat->misses += MISS;
+	if (beat->misses < max_misses[collection->kind])
+		return;
+	stop(beat);
+	beat->next_doubt = MIN(2 * beat->next_doubt + 1, MAX_CREDIT);
+	beat->doubt = beat->next_doubt - (collection->kind == EXTMEM_YOUNG);
 }
 
-bool extmem_rule_is_alert(const struct extmem_rule *rule, uint64_t cpu_ns)
+void extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection)
 {
-	for (const struct extmem_beat *beat = rule->beat; beat < rule->beat + 2; beat++)
-		if (cpu_ns - beat->since < 32 * MAX(beat->least_ns, beat->period_ns))
-			return true;
-	return false;
+	struct extmem_beat *beat = &rule->beat[collection->kind], *full = &rule->beat[EXTMEM_FULL];
+
+	if (beat->credit)
+		keep_time(beat, collection);
+	else
+		learn(beat, collection);
+	if (collection->finding == FOUND_NOTHING) {
+		beat->credit /= 2;
+		if (!beat->credit && collection->kind == EXTMEM_FULL)
+			stop(beat);
+	}
+	/* What the level rose by for the young beat's proof is no fault of the full one's. */
+	if (beat != full && beat->proving && full->listening)
+		full->mark = MAX(full->mark, collection->level);
+	rule->asked = false;
+	rule->beat[EXTMEM_YOUNG].proving = false;
+	full->proving &= beat != full;
+	restart(beat, collection->level, collection->cpu_ns);
+	restart(&rule->beat[EXTMEM_YOUNG], collection->level, collection->cpu_ns);
+}
+
+uint64_t extmem_rule_patience(const struct extmem_rule *rule, uint64_t cpu_ns)
+{
+	uint64_t patience_ns = NEVER;
+
+	for (const struct extmem_beat *beat = rule->beat; beat < rule->beat + 2; beat++) {
+		uint64_t step_ns = MAX(beat->period_ns ?: beat->proof_ns, MSEC);
+
+		if (beat->listening && cpu_ns - beat->since < 64 * step_ns)
+			patience_ns = MIN(patience_ns, step_ns / 2);
+	}
+	return patience_ns;
 }

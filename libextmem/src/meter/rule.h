@@ -26,6 +26,13 @@
 /* What the runtime can tell of a collection. */
 enum extmem_finding { FOUND_UNKNOWN, FOUND_NOTHING, FOUND_GARBAGE };
 
+struct extmem_collection {
+	enum extmem_kind kind;
+	enum extmem_finding finding;
+	uint64_t level, cpu_ns;	/* at its end */
+	uint64_t worth;		/* the garbage that pays for one of its kind */
+};
+
 struct extmem_beat {
 	/* Since the last collection of at least this kind. */
 	uint64_t mark, top;	/* the level that it left, and the highest after it */
@@ -34,10 +41,14 @@ struct extmem_beat {
 
 	uint64_t hidden;	/* growth that the allocator may be keeping free */
 	uint64_t worth;		/* the garbage that pays for one collection */
-	uint64_t least_ns;	/* the shortest stretch that proves anything; 0 unless listening */
+	bool listening;
+	uint64_t proof_ns;	/* the shortest flat stretch that proves anything */
+	bool proving;		/* the collection that is asked for is the one that a proof brings */
 	uint64_t period_ns;
 	unsigned int credit, grant;
 	unsigned int misses;
+	unsigned int doubt;	/* collections until the clock may start with no proof */
+	unsigned int next_doubt;
 };
 
 struct extmem_rule {
@@ -48,9 +59,8 @@ struct extmem_rule {
 void extmem_rule_start(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
 /* Returns the kind of collection that is due, or -1. */
 int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
-void extmem_rule_collected(struct extmem_rule *rule, enum extmem_kind kind, uint64_t level,
-			   uint64_t cpu_ns, uint64_t worth, enum extmem_finding finding);
-/* Whether a new high or a beat may come soon, so that looks should be frequent. */
-bool extmem_rule_is_alert(const struct extmem_rule *rule, uint64_t cpu_ns);
+void extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection);
+/* The longest wait for the next look that would not miss a beat or blur a proof; or NEVER. */
+uint64_t extmem_rule_patience(const struct extmem_rule *rule, uint64_t cpu_ns);
 
 #endif /* EXTMEM_METER_RULE_H */

@@ -2,8 +2,8 @@
 /* Running CPython's cycle collector, and following the interpreter through fork and exit. */
 #include "driver.h"
 
-#define YOUNG_GENERATION	1
 #define OLDEST_GENERATION	2
+#define YOUNGEST_IN_A_ROW	2
 
 /* All under the GIL, but for @arena_bytes. */
 static struct extmem_runtime *runtime;
@@ -49,6 +49,21 @@ static long count_collections(void)
 	return count;
 }
 
+/*
+ * What survives a collection of generation 1 is old, and the object that the program is
+ * working on always does. So most young collections take only generation 0.
+ */
+static int generation_for(const struct extmem_request *request)
+{
+	static unsigned int in_a_row;
+
+	if (request->kind == EXTMEM_YOUNG && request->level == EXTMEM_MODERATE &&
+	    in_a_row++ < YOUNGEST_IN_A_ROW)
+		return 0;
+	in_a_row = 0;
+	return request->kind == EXTMEM_FULL ? OLDEST_GENERATION : 1;
+}
+
 static enum extmem_answer collect(void *ctx, const struct extmem_request *request)
 {
 	long found, before;
@@ -56,9 +71,7 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	if (!extmem_may_override(request) && collector_is_stopped())
 		return EXTMEM_DECLINED;
 	before = count_collections();
-	found = as_long(PyObject_CallMethod(gc_module, "collect", "i",
-					    request->kind == EXTMEM_FULL ? OLDEST_GENERATION :
-									   YOUNG_GENERATION));
+	found = as_long(PyObject_CallMethod(gc_module, "collect", "i", generation_for(request)));
 	/* Inside another collection gc.collect() does nothing. */
 	if (!found && count_collections() == before)
 		return EXTMEM_MORE;
