@@ -27,7 +27,7 @@ static bool ask_for_start(void);
 
 static int start_driver(void *unused)
 {
-	int (*start)(void) = NULL;
+	void (*start)(void) = NULL;
 	void *handle;
 
 	/* Python 3.11 gives a pending call to whichever interpreter is running. */

@@ -57,6 +57,15 @@ def test_fork_warns_of_no_thread(mode, action):
     assert '"statuses": [0, 0]' in output(["env", "-C", PROGRAMS, *command])
 
 
+@pytest.mark.parametrize("program", [
+    "threading.Thread(target=lambda: os.wait() if os.fork() else time.sleep(0.2)).start()",
+    "threading.Thread(target=time.sleep, args=[0.2]).start(); ctypes.CDLL(None).pthread_exit(0)",
+], ids=["child", "main"])
+def test_a_process_ends_with_its_own_last_thread(mode, program):
+    output(DRIVERS["python"].command(mode, "-c", "import ctypes, os, threading, time; " + program,
+                                     options=["-W", "ignore"]))
+
+
 @pytest.mark.parametrize("how, heard", [
     ("pause", ["SIGUSR1"]), ("handler", ["SIG_DFL", "SIGUSR1", "SIGURG"]), ("wakeup", ["SIGUSR1"]),
     ("blocked", ["SIGUSR1"]), ("native", [])], ids=lambda value: value if isinstance(value, str) else "")

@@ -111,6 +111,15 @@ EXTMEM_API int extmem_runtime_create(const struct extmem_driver *driver, const c
 				     void *ctx, struct extmem_runtime **runtime);
 
 /**
+ * extmem_driver_defer() - put off making a runtime, so that a short script never has one
+ * @start: makes it. The service thread calls this after 50 ms or 2 MiB of growth, and
+ *	extmem_runtime_find() does at once. Both may, and at the same time.
+ *
+ * One driver in a process can use this, once.
+ */
+EXTMEM_API void extmem_driver_defer(void (*start)(void));
+
+/**
  * extmem_runtime_destroy() - end a runtime and its heap
  * @runtime: the runtime, or NULL. No callback runs after this returns.
  */
@@ -214,13 +223,14 @@ EXTMEM_API void extmem_runtime_set_stuck(struct extmem_runtime *runtime, bool st
 
 /**
  * extmem_runtime_pause() - end the service thread, as before a fork() that counts threads
- * @runtime: the runtime. The caller must not hold a lock for which ``reach`` waits.
+ * @runtime: the runtime, or NULL while it is deferred. The caller must not hold a lock for
+ *	which ``reach`` waits.
  */
 EXTMEM_API void extmem_runtime_pause(struct extmem_runtime *runtime);
 
 /**
  * extmem_runtime_resume() - start the service thread again, after a pause or in a forked child
- * @runtime: the runtime.
+ * @runtime: the runtime, or NULL while it is deferred.
  */
 EXTMEM_API void extmem_runtime_resume(struct extmem_runtime *runtime);
 

@@ -119,6 +119,7 @@ struct extmem_runtime *extmem_runtime_find(const char *name)
 {
 	struct extmem_runtime *runtime;
 
+	extmem_defer_no_longer();
 	extmem_process_lock();
 	LIST_FOREACH(runtime, &runtimes, link)
 		if (!strcmp(runtime->driver.name, name))
@@ -156,6 +157,7 @@ int extmem_runtime_watch(struct extmem_runtime *runtime)
 	if (runtime->watching)
 		return 0;
 	watch->heap = runtime->heap;
+	watch->shared = driver->flags & EXTMEM_DRIVER_SHARED;
 	watch->opts.ctx = runtime;
 	watch->opts.managed = driver->managed ? managed : NULL;
 	watch->opts.flags = (tended ? EXTMEM_WATCH_THREAD : 0) |
@@ -249,7 +251,7 @@ void extmem_runtime_pause(struct extmem_runtime *runtime __attribute__((unused))
 /* A child opens its descriptors here, before the program can begin to rearrange its own. */
 void extmem_runtime_resume(struct extmem_runtime *runtime)
 {
-	if (extmem_heap_state(runtime->heap))
+	if (runtime && extmem_heap_state(runtime->heap))
 		extmem_runtime_sample(runtime);
 	extmem_service_start();
 }

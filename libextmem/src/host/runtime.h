@@ -42,6 +42,9 @@ struct extmem_runtime {
 	enum extmem_finding finding;
 };
 
+/* defer.c */
+void extmem_defer_no_longer(void);
+
 /* reach.c */
 extern __thread bool extmem_about_to_poll;
 void extmem_reach_start(struct extmem_runtime *runtime);

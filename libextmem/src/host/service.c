@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../base/error.h"
@@ -9,6 +10,8 @@
 
 /* If the system denies sending the signal, or waiting for it, the thread looks this often instead. */
 #define BLIND_NS	(10 * MSEC)
+/* Between looks at whether the program has any thread left. */
+#define ORPHAN_NS	(50 * MSEC)
 
 static struct {
 	pthread_mutex_t lock;
@@ -20,6 +23,8 @@ static struct {
 	pthread_t thread;
 	pid_t tid;			/* read without the lock; 0 unless it takes signals */
 	pid_t last_tid;
+	bool has_key, orphaned;		/* see follow_starter() */
+	pthread_key_t key;
 
 	/* The thread's own. */
 	bool again;
@@ -145,6 +150,16 @@ static void note_exit(void *unused __attribute__((unused)))
 	extmem_service_unlock();
 }
 
+/* The folder has a link for each thread. A first thread that has ended stays, but has no "exe". */
+static bool is_last_thread(void)
+{
+	struct stat tasks;
+	char byte;
+
+	return readlink("/proc/self/exe", &byte, 1) < 0 && errno == ENOENT &&
+	       (stat("/proc/self/task", &tasks) || tasks.st_nlink <= 4);
+}
+
 static void serve(void)
 {
 	enum extmem_cause cause = CAUSE_SIGNAL;
@@ -161,7 +176,11 @@ static void serve(void)
 
 		if (service.stopping)
 			break;
+		if (LOAD(service.orphaned) && is_last_thread())
+			break;
 		extmem_service_unlock();
+		if (LOAD(service.orphaned))
+			due = MIN(due, extmem_now() + ORPHAN_NS);
 		if (deaf)
 			due = MIN(due, extmem_now() + BLIND_NS);
 		cause = wait_until(due);
@@ -180,14 +199,35 @@ static void *run(void *unused __attribute__((unused)))
 	return NULL;
 }
 
+static void starter_ended(void *unused __attribute__((unused)))
+{
+	STORE(service.orphaned, true);
+	extmem_service_kick();
+}
+
+/*
+ * A process ends with its last thread, so ours must not outlive the program's. It need not
+ * look while it knows of one that lives: the first thread, or else the one that started it.
+ */
+static void follow_starter(void)
+{
+	if (service.has_key && gettid() != getpid())
+		return;
+	service.has_key = service.has_key || !pthread_key_create(&service.key, starter_ended);
+	STORE(service.orphaned, !service.has_key || pthread_setspecific(service.key, &service));
+}
+
 /* Under the lock. */
 static int start(void)
 {
 	int err = 0;
 
+	if (on_service_thread)
+		return 0;
 	while (service.stopping)
 		pthread_cond_wait(&service.changed, &service.lock);
 	if (!service.running && !LIST_EMPTY(&service.clients)) {
+		follow_starter();
 		err = extmem_thread_start(&service.thread, run, NULL);
 		service.running = !err;
 		extmem_set_lack(LACK_THREAD, err);

@@ -250,7 +250,9 @@ static void start_watch(struct extmem_watch *watch)
 	watch->part = 0;
 	watch->cpu_ns = 0;
 	watch->activity = 0;
-	pthread_getcpuclockid(pthread_self(), &watch->clock);
+	watch->clock = CLOCK_PROCESS_CPUTIME_ID;
+	if (!watch->shared)
+		pthread_getcpuclockid(pthread_self(), &watch->clock);
 	watch->rule_started = false;
 }
 

@@ -14,6 +14,7 @@ struct extmem_watch {
 	struct extmem_heap *heap;
 	/* Has the heap's thread call extmem_meter_look(), where only it can say what is managed. */
 	void (*call_thread)(void *ctx);
+	bool shared;		/* any thread of the process may run the heap */
 
 	/* The meter's, under its lock. */
 	LIST_ENTRY(extmem_watch) link;

@@ -6,7 +6,7 @@
 #define YOUNGEST_IN_A_ROW	2
 
 /* All under the GIL, but for @arena_bytes. */
-static struct extmem_runtime *runtime;
+struct extmem_runtime *driver_runtime;
 static PyObject *gc_module;
 static bool started;		/* and the interpreter has not begun to exit */
 static long fork_depth;		/* of the call of fork() that we are waiting to return from */
@@ -75,7 +75,7 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	/* Inside another collection gc.collect() does nothing. */
 	if (!found && count_collections() == before)
 		return EXTMEM_MORE;
-	extmem_runtime_found(runtime, found);
+	extmem_runtime_found(driver_runtime, found);
 	return EXTMEM_DONE;
 }
 
@@ -128,7 +128,7 @@ static void pause_thread(void)
 {
 	PyThreadState *state = PyEval_SaveThread();
 
-	extmem_runtime_pause(runtime);
+	extmem_runtime_pause(driver_runtime);
 	PyEval_RestoreThread(state);
 }
 
@@ -169,7 +169,7 @@ static int resume_after_fork(void *unused)
 		return 0;
 	fork_depth = -1;
 	if (started)
-		extmem_runtime_resume(runtime);
+		extmem_runtime_resume(driver_runtime);
 	return 0;
 }
 
@@ -185,7 +185,7 @@ static PyObject *after_fork_in_parent(PyObject *self, PyObject *unused)
 		fork_depth = -1;
 	}
 	if (started)
-		extmem_runtime_resume(runtime);
+		extmem_runtime_resume(driver_runtime);
 	Py_RETURN_NONE;
 }
 
@@ -193,7 +193,7 @@ static PyObject *after_fork_in_child(PyObject *self, PyObject *unused)
 {
 	threads_forked();
 	if (started)
-		extmem_runtime_resume(runtime);
+		extmem_runtime_resume(driver_runtime);
 	Py_RETURN_NONE;
 }
 
@@ -235,40 +235,61 @@ static const struct extmem_driver driver = {
 	.managed = managed,
 };
 
+/* All that does not need the runtime. An embedder may start the interpreter more than once. */
+static bool hook_interpreter(void)
+{
+	gc_module = PyImport_ImportModule("gc");
+	if (!gc_module)
+		return false;
+	if (!arenas.alloc)
+		count_arenas();
+	fork_depth = -1;
+	threads_start();
+	started = register_hooks();
+	PyErr_Clear();
+	if (started) {
+		extmem_runtime_resume(driver_runtime);
+	} else {
+		extmem_driver_lacks();
+		pause_thread();
+	}
+	return true;
+}
+
 /* Returns the interpreter's runtime, which the preload's copy of this driver may have made. */
 struct extmem_runtime *driver_start(void)
 {
 	struct extmem_runtime *found = extmem_runtime_find(driver.name);
 
-	if (found && (found != runtime || started))
+	if (found && (found != driver_runtime || started))
 		return found;
-	gc_module = PyImport_ImportModule("gc");
-	if (!gc_module)
-		return NULL;
-	if (!found && extmem_runtime_create(&driver, NULL, NULL, &runtime)) {
+	if (!found && extmem_runtime_create(&driver, NULL, NULL, &driver_runtime)) {
 		PyErr_Format(PyExc_ImportError, "extmem: %s", extmem_last_error());
 		return NULL;
 	}
-	if (!found)
-		count_arenas();
-	fork_depth = -1;
-	threads_start(runtime);
-	started = register_hooks();
-	PyErr_Clear();
-	if (started) {
-		extmem_runtime_resume(runtime);
-	} else {
-		extmem_driver_lacks();
-		pause_thread();
-	}
-	return runtime;
+	return started || hook_interpreter() ? driver_runtime : NULL;
 }
 
-/* For the preload. */
-EXTMEM_API int extmem_python_start(void)
+static void start_watching(void)
 {
-	struct extmem_runtime *found = driver_start();
+	PyGILState_STATE gil;
 
+	if (!Py_IsInitialized())
+		return;
+	gil = PyGILState_Ensure();
+	if (started && !driver_runtime && !extmem_runtime_create(&driver, NULL, NULL, &driver_runtime))
+		extmem_runtime_watch(driver_runtime);
+	PyGILState_Release(gil);
+}
+
+/* For a program that has not asked for extmem itself: the preload's, or a watched one's child. */
+void extmem_python_start(void)
+{
+	struct extmem_runtime *found = extmem_runtime_find(driver.name);
+
+	if (found)
+		extmem_runtime_watch(found);
+	else if (hook_interpreter() && started)
+		extmem_driver_defer(start_watching);
 	PyErr_Clear();
-	return found && !extmem_runtime_watch(found) ? 0 : -1;
 }

@@ -30,10 +30,12 @@ OPTIONAL PyThreadState *PyThreadState_Next(PyThreadState *state);
 OPTIONAL int PySys_Audit(const char *event, const char *format, ...);
 
 /* driver.c */
+extern struct extmem_runtime *driver_runtime;	/* this copy's; NULL while it is deferred */
 struct extmem_runtime *driver_start(void);
+EXTMEM_API void extmem_python_start(void);
 
 /* threads.c; with the GIL */
-void threads_start(struct extmem_runtime *runtime);
+void threads_start(void);
 void threads_reach(enum extmem_reach why);
 void threads_forked(void);
 bool threads_is_main(void);

@@ -140,3 +140,12 @@ PyMODINIT_FUNC PyInit__native(void)
 	Py_XDECREF(capsule);
 	return module;
 }
+
+/* What _child/sitecustomize.py loads from this same file, in order to start the driver alone. */
+PyMODINIT_FUNC PyInit__extmem_child(void)
+{
+	static struct PyModuleDef definition = { PyModuleDef_HEAD_INIT, .m_name = "_extmem_child" };
+
+	extmem_python_start();
+	return PyModuleDef_Init(&definition);
+}

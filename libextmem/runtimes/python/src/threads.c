@@ -15,7 +15,6 @@
 #define WAKE_SIGNAL	SIGURG
 
 /* All under the GIL. */
-static struct extmem_runtime *runtime;
 static pthread_t main_thread, chosen;
 static bool knows_main, has_chosen, queued;
 static PyObject *signal_module, *handler;
@@ -31,7 +30,7 @@ static void answer(void)
 {
 	if (has_chosen && pthread_equal(chosen, pthread_self()) && !PyErr_Occurred()) {
 		has_chosen = false;
-		extmem_runtime_dispatch(runtime);
+		extmem_runtime_dispatch(driver_runtime);
 	}
 }
 
@@ -146,13 +145,13 @@ static void choose_among(PyObject *frames, enum extmem_reach why)
 
 	while (threads && PyDict_Next(frames, &at, &ident, NULL))
 		threads[count++] = PyLong_AsUnsignedLong(ident);
-	index = extmem_runtime_allocator(runtime, threads, count, why);
+	index = extmem_runtime_allocator(driver_runtime, threads, count, why);
 	at = 0;
 	for (int i = 0; i <= index; i++)
 		PyDict_Next(frames, &at, NULL, &frame);
 	if (index >= 0)
 		choose(threads[index], frame, why);
-	else if (why == EXTMEM_REACH_URGENT && extmem_runtime_is_overdue(runtime))
+	else if (why == EXTMEM_REACH_URGENT && extmem_runtime_is_overdue(driver_runtime))
 		choose(main_thread, NULL, why);
 	free(threads);
 }
@@ -179,9 +178,8 @@ void threads_reach(enum extmem_reach why)
 		PyGC_Enable();
 }
 
-void threads_start(struct extmem_runtime *new_runtime)
+void threads_start(void)
 {
-	runtime = new_runtime;
 	handler = NULL;
 	knows_main = false;
 	has_chosen = false;

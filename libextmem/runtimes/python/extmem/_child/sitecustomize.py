@@ -9,35 +9,36 @@ import os
 import sys
 
 
-def _forget(folder: str) -> None:
+def _hide(folder: str) -> None:
+    """The program does not see the folder, but its own children inherit it."""
     sys.path[:] = [path for path in sys.path if path != folder]
     sys.path_importer_cache.pop(folder, None)
-    first, more, rest = os.environ.get("PYTHONPATH", "").partition(os.pathsep)
-    if first == folder and more:
+    whole = os.environ.get("PYTHONPATH", "")
+    first, more, rest = whole.partition(os.pathsep)
+    if first != folder:
+        return
+    if more:
         os.environ["PYTHONPATH"] = rest
-    elif first == folder:
+    else:
         del os.environ["PYTHONPATH"]
+    os.putenv("PYTHONPATH", whole)
 
 
 def _watch(package: str) -> None:
     """The child may be another Python, which need not have extmem on its path."""
-    import _imp
-    if sys.version_info < (3, 11) or ".abi3.so" not in _imp.extension_suffixes() \
-            or "t" in sys.abiflags:
+    from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
+    if sys.version_info < (3, 11) or ".abi3.so" not in EXTENSION_SUFFIXES or "t" in sys.abiflags:
         return
-    sys.path.insert(0, os.path.dirname(package))
+    loader = ExtensionFileLoader("_extmem_child", os.path.join(package, "_native.abi3.so"))
     try:
-        import extmem
-        extmem.watch()
-    except (ImportError, OSError):
+        loader.create_module(ModuleSpec(loader.name, loader, origin=loader.path))
+    except ImportError:
         pass
-    finally:
-        del sys.path[0]
 
 
 def _main() -> None:
     folder = os.path.dirname(__file__)
-    _forget(folder)
+    _hide(folder)
     _watch(os.path.dirname(folder))
     del sys.modules[__name__]
     # If there is none, site ignores the error, as it would have.
