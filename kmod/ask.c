@@ -22,11 +22,14 @@
 #define MIN_UNREPORTED	((u64)SZ_4M)
 /* New requests for one domain in one sample. */
 #define MAX_ASKS	16
+/* A heap rests for this part of the time for which there has been no room. */
+#define REST_DIVISOR	4
 
 /* What asking a heap may bring back. */
 struct promise {
 	u64 bytes;
 	bool reported;	/* or else it is a guess from resident memory, which may all be alive */
+	bool first;	/* it has not answered lately */
 };
 
 static u64 time_to_answer(const struct extmem_heap *heap)
@@ -52,6 +55,7 @@ void extmem_ask(struct extmem_heap *heap, enum extmem_ask ask)
 	if (!request->deadline) {
 		request->deadline = ktime_get_ns() + time_to_answer(heap);
 		request->repeat_at = request->deadline;
+		request->anon = heap->process->anon;
 	}
 	send_request(heap, ask);
 	request->awaited = extmem_heap_asked(heap);
@@ -79,9 +83,12 @@ static bool has_answered(const struct extmem_heap *heap)
 
 static void take_answer(struct extmem_heap *heap, u64 now)
 {
+	u64 peak = max(heap->request.anon, heap->answer.at ? heap->answer.peak : 0);
+
 	heap->request = (struct extmem_request){};
 	heap->answer = (struct extmem_answer){
 		.at = now,
+		.peak = peak,
 		.total = extmem_page_total(heap->page),
 		.anon = heap->process->anon,
 		.uncharged = heap->process->uncharged,
@@ -124,8 +131,9 @@ static u64 reported_promise(const struct extmem_heap *heap, u64 now)
 }
 
 /*
- * With no room left, what a heap last found alive counts too. What it has charged
- * since never does, because that meets its ceiling.
+ * With no room left, what a heap last found alive counts too, and so does what it has
+ * freed, whose pages may hold garbage by now. What it has charged since never does,
+ * because that meets its ceiling.
  */
 static u64 guessed_promise(const struct extmem_heap *heap, u64 room)
 {
@@ -133,7 +141,7 @@ static u64 guessed_promise(const struct extmem_heap *heap, u64 room)
 	u64 bytes = process->unreported;
 
 	if (!room)
-		bytes = min(bytes + heap->report.floor, process->anon);
+		bytes = min(process->uncharged + heap->report.floor, process->anon);
 	return bytes < (room ? MIN_UNREPORTED : EXTMEM_MIN_GRANT) ? 0 : bytes / process->nr_heaps;
 }
 
@@ -163,30 +171,51 @@ static bool grew_since_answer(const struct extmem_heap *heap, u64 room)
 	return process->unreported >= answer->uncharged + max(room, EXTMEM_MIN_GRANT);
 }
 
-/* Of a heap with no open request. It is 0 bytes if the heap is not to be asked. */
-static struct promise promise_of(const struct extmem_heap *heap, u64 room, u64 now)
+/*
+ * Room can read 0 for ever with nobody in danger, as beside reclaimable slab. A healthy
+ * process there takes back after each answer the pages that it has just trimmed. So the
+ * longer there has been no room, the longer it rests, unless it grows larger than ever.
+ */
+static bool is_resting(const struct extmem_heap *heap, const struct extmem_group *domain, u64 now)
 {
-	u64 reported = reported_promise(heap, now);
-
-	if (extmem_heap_observes(heap))
-		return (struct promise){};
-	if (reported && sits_on_reported(heap, room, now))
-		return (struct promise){ .bytes = reported, .reported = true };
-	if (!heap->answer.at || grew_since_answer(heap, room))
-		return (struct promise){ .bytes = guessed_promise(heap, room) };
-	return (struct promise){};
+	return heap->process->anon < heap->answer.peak + EXTMEM_MIN_GRANT &&
+	       now - heap->answer.at < (now - domain->had_room_at) / REST_DIVISOR;
 }
 
-/* What an open request should bring. Nobody waits for a heap that has missed its deadline. */
+/* Of a heap with no open request. It is 0 bytes if the heap is not to be asked. */
+static struct promise promise_of(const struct extmem_heap *heap, const struct extmem_group *domain,
+				 u64 now)
+{
+	u64 reported = reported_promise(heap, now), room = domain->room.room;
+	struct promise promise = { .first = !heap->answer.at };
+
+	if (extmem_heap_observes(heap))
+		return promise;
+	promise.reported = reported && sits_on_reported(heap, room, now);
+	if (promise.reported)
+		promise.bytes = reported;
+	else if (promise.first || (grew_since_answer(heap, room) && !is_resting(heap, domain, now)))
+		promise.bytes = guessed_promise(heap, room);
+	return promise;
+}
+
+/*
+ * What an open request should bring. Nobody waits for a heap that has missed its deadline,
+ * or for one that has answered before, since two could take turns for ever.
+ */
 static u64 expected_from(const struct extmem_heap *heap, u64 room, u64 now)
 {
-	if (heap->request.stalled)
+	if (heap->request.stalled || heap->answer.at)
 		return 0;
 	return reported_promise(heap, now) ?: guessed_promise(heap, room);
 }
 
 static bool is_better(struct promise a, struct promise b)
 {
+	if (!a.bytes || !b.bytes)
+		return a.bytes;
+	if (a.first != b.first)
+		return a.first;
 	return a.reported == b.reported ? a.bytes > b.bytes : a.reported;
 }
 
@@ -207,7 +236,7 @@ static struct extmem_heap *best_heap(struct extmem_group *domain, u64 now, u64 *
 			*expected += expected_from(heap, room, now);
 			continue;
 		}
-		promise = promise_of(heap, room, now);
+		promise = promise_of(heap, domain, now);
 		if (is_better(promise, most)) {
 			most = promise;
 			best = heap;
@@ -257,6 +286,8 @@ void extmem_ask_where_short(u64 now)
 	xa_for_each(&extmem_groups, id, group) {
 		u64 wanted = extmem_policy_wanted_room(group->room.limit, group->fall_rate);
 
+		if (group->room.room || !group->had_room_at)
+			group->had_room_at = now;
 		if (!group->room.limit || group->room.room >= wanted)
 			continue;
 		ask_best_heaps(group, wanted, now);

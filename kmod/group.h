@@ -27,6 +27,7 @@ struct extmem_group {
 	struct extmem_room room;
 	struct extmem_cache_walk walk;
 	u64 fall_rate;			/* of room, in bytes a second */
+	u64 had_room_at;		/* or when it was first sampled */
 };
 
 /*

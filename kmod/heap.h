@@ -13,6 +13,7 @@ struct sock;
 struct extmem_request {
 	u64 deadline;		/* of the first; 0 if there is none */
 	u64 repeat_at;
+	u64 anon;		/* of its process, at the first */
 	unsigned int repeats;
 	u32 awaited;		/* the sum of asked[] before any repeat */
 	bool stalled;		/* past the deadline, at the last sample */
@@ -23,6 +24,7 @@ struct extmem_answer {
 	u64 at;			/* 0 if there is none */
 	u64 total;
 	bool total_moved;
+	u64 peak;		/* the most anonymous memory at which it was asked */
 	/* The least that its process has had since. */
 	u64 anon;
 	u64 uncharged;

@@ -152,7 +152,8 @@ static u64 measure_domains(u64 elapsed)
 		cond_resched();
 		if (!group->room.limit)
 			continue;
-		if (old.limit && old.room > group->room.room)
+		/* A lower limit takes room away, but nothing is filling it. */
+		if (old.limit == group->room.limit && old.room > group->room.room)
 			fall = old.room - group->room.room;
 		group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall, elapsed);
 		least = min(least, group->room.room);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What is Node's alone: when memory comes back depends on who holds it."""
 
+import os
 import subprocess
 
 import pytest
@@ -30,12 +31,22 @@ def test_a_stable_binding_is_bounded_in_a_loop_that_yields(mode):
         assert (excess >= BOUND_MIB) == (mode == "plain")
 
 
-def first_screens_of_top(pid):
+def assert_top_says(words, pid):
     command = ["extmemctl", "top", "--interval", "100ms", "--pid", str(pid)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as top:
-        text = top.stdout.read(1000)
-        top.kill()
-    return text
+    screen, terminal = os.openpty()
+    text = bytearray()
+
+    def says_them():
+        text.extend(os.read(screen, 4096))
+        return words.encode() in text
+
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, env=os.environ | {"TERM": "vt100"}) as top:
+        os.close(terminal)
+        try:
+            eventually(says_them, f"top says '{words}'")
+        finally:
+            top.kill()
+            os.close(screen)
 
 
 def test_it_backs_off_and_says_so_while_finalizers_await_a_turn(mode, tmp_path):
@@ -44,7 +55,7 @@ def test_it_backs_off_and_says_so_while_finalizers_await_a_turn(mode, tmp_path):
         subject.expect("worked")
         eventually(lambda: subject.count("awaits_turn"), "the heap says that it awaits a turn")
         assert "event loop" in extmemctl("stats", "--pid", subject.pid)
-        assert "event loop" in first_screens_of_top(subject.pid)
+        assert_top_says("event loop", subject.pid)
         assert 0 < subject.count("full_collections") <= 10
 
         (tmp_path / "go-on").touch()

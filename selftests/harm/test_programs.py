@@ -67,10 +67,14 @@ def test_a_process_ends_with_its_own_last_thread(mode, program):
 
 
 @pytest.mark.parametrize("how, heard", [
-    ("pause", ["SIGUSR1"]), ("handler", ["SIG_DFL", "SIGUSR1", "SIGURG"]), ("wakeup", ["SIGUSR1"]),
+    ("pause", ["SIGUSR1"]), ("handler", ["SIGUSR1", "SIGURG"]),
     ("blocked", ["SIGUSR1"]), ("native", [])], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_program_sees_no_signal_but_its_own(mode, how, heard):
     assert bounded(mode, "signals.py", how) == {"heard": heard}
+
+
+def test_a_wakeup_descriptor_also_hears_the_signal_that_wakes_a_sleeper_near_a_limit(mode):
+    assert bounded(mode, "signals.py", "wakeup") == {"heard": ["SIGURG", "SIGUSR1"]}
 
 
 @pytest.mark.parametrize("tool", ["profile", "trace", "cprofile", "timer", "settings"])

@@ -2,6 +2,7 @@
 /* Whom the module asks to collect near a limit, and when it asks again. */
 #include <kselftest_harness.h>
 #include <poll.h>
+#include <sys/mman.h>
 
 #include "domains.h"
 
@@ -145,6 +146,55 @@ TEST(with_no_room_a_heap_that_answered_is_asked_again_once_its_process_grows)
 
 	use_memory(3 * MiB);
 	EXPECT_TRUE(within_ms(10000, asked(&heap) > served));
+}
+
+TEST(where_room_never_comes_a_process_that_only_refills_what_it_trimmed_rests)
+{
+	struct heap heap = holder("rest", 32 * MiB, 0);
+	char *batch = mmap(NULL, 2 * MiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint64_t end;
+	uint32_t before;
+
+	leave_no_room("rest");
+	memset(batch, 1, 2 * MiB);
+	ASSERT_TRUE(eventually(asked(&heap)));
+	serve(&heap);
+	ASSERT_TRUE(is_left_asleep(&heap));
+
+	/* Each rest is a quarter longer than the last, so from 0.7 s to 2.7 s there are six. */
+	before = asked(&heap);
+	for (end = now_ms() + 2000; now_ms() < end;) {
+		madvise(batch, 2 * MiB, MADV_DONTNEED);
+		serve(&heap);
+		memset(batch, 1, 2 * MiB);
+		sample(&heap);
+	}
+	EXPECT_GE(asked(&heap) - before, 1);
+	EXPECT_LE(asked(&heap) - before, 8);
+}
+
+TEST(with_no_room_what_a_heap_once_freed_does_not_hide_its_process)
+{
+	struct heap heap = holder("stale", 64 * MiB, 0);
+
+	heap.page->high_water = 200 * MiB;
+	leave_no_room("stale");
+	do {
+		heap.page->types[0].bytes++;
+		sample(&heap);
+	} while (!asked(&heap) && heap.page->types[0].bytes < 20);
+	EXPECT_NE(0, asked(&heap));
+}
+
+TEST(a_lower_limit_that_leaves_room_wakes_nobody)
+{
+	struct heap heap = holder("lowered", 64 * MiB, 64 * MiB);
+
+	ASSERT_TRUE(is_left_asleep(&heap));
+	sample(&heap);
+	leave_room("lowered", 32 * MiB);
+	EXPECT_TRUE(is_left_asleep(&heap));
+	EXPECT_EQ(0, asked(&heap));
 }
 
 TEST(an_idle_heap_that_reports_nothing_is_asked_only_near_the_limit)

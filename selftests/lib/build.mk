@@ -9,7 +9,7 @@ runtime_tests = $(foreach t,$(1),$(call lib_test,$(t),$(2),selftests/lib/runtime
 # These run both without the module and with it.
 LIB_TESTS := $(call runtime_tests,charge request poll threads hostile_host,plain)
 
-HOST_TESTS += $(LIB_TESTS) $(foreach t,pace parse moving,$(call lib_test,$(t),asan)) \
+HOST_TESTS += $(LIB_TESTS) $(foreach t,pace meter parse moving,$(call lib_test,$(t),asan)) \
 	$(call runtime_tests,charge request poll settings threads track share alloc,asan) \
 	$(call runtime_tests,threads track share alloc,tsan) \
 	selftests/lib/track-off.sh selftests/lib/ledger.sh

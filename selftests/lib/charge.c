@@ -70,6 +70,26 @@ TEST(bad_options_are_named)
 	extmem_heap_destroy(heap);
 }
 
+TEST(an_older_caller_s_smaller_structs_are_taken_as_far_as_they_go)
+{
+	struct extmem_heap_opts opts;
+	struct extmem_stats figures;
+	struct extmem_heap *heap;
+
+	memset(&opts, 0xff, sizeof(opts));
+	opts.size = offsetof(struct extmem_heap_opts, collect) + sizeof(opts.collect);
+	opts.name = "old";
+	opts.collect = collect;
+	ASSERT_EQ(0, extmem_heap_create(&opts, &heap));
+
+	memset(&figures, 0xff, sizeof(figures));
+	figures.size = offsetof(struct extmem_stats, collections);
+	EXPECT_EQ(0, extmem_stats(heap, &figures));
+	EXPECT_EQ(0, figures.bytes);
+	EXPECT_EQ(UINT64_MAX, figures.collections);
+	extmem_heap_destroy(heap);
+}
+
 TEST(types_are_found_by_name_up_to_their_limit)
 {
 	struct extmem_type_opts uncounted = { sizeof(uncounted), .flags = EXTMEM_TYPE_UNCOUNTED };

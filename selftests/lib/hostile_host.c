@@ -52,6 +52,20 @@ TEST(prompt_releases_bring_no_request_and_no_system_call)
 	EXPECT_EQ(0, reap(pid));
 }
 
+TEST(a_charge_makes_no_system_call_however_far_the_heap_grows)
+{
+	pid_t pid = spawn();
+
+	if (!pid) {
+		runtime_start(&rt);
+		filter(SYS_exit_group, SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS);
+		for (int i = 0; i < 10000; i++)
+			make_garbage(16 * MiB);
+		_exit(!rt.wakes || !extmem_pending(rt.heap));
+	}
+	EXPECT_EQ(0, reap(pid));
+}
+
 TEST(netlink_is_denied)
 {
 	filter(SYS_socket, SECCOMP_RET_ERRNO | EAFNOSUPPORT, SECCOMP_RET_ALLOW);

@@ -38,7 +38,9 @@ unmodified_programs_get_a_heap()
 	for lua in lua5.4 luajit; do
 		outside "$ledger" "$@" "$lua" -e 'print(1)'
 	done
-	outside "$ledger" "$@" python3 -c 'print(1)'
+	# A short, small Python script never gets one.
+	outside "$ledger" "$@" python3 -c 'import time
+while "memfd:extmem" not in open("/proc/self/maps").read(): time.sleep(0.01)'
 	outside "$ledger" "$@" "$(realpath "$(command -v node)")" -p 1
 	assert_eq "$(grep ' heaps=1 ' "$tmp/ledger" | sed 's/.* comm=//' | xargs)" 'lua5.4 luajit python3 node'
 }

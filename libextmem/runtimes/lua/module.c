@@ -2,10 +2,12 @@
 /* The module "extmem": its table, and the calls that are one step each. */
 #include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 
 #include "adapter.h"
 
 #define MAX_SLEEP_S	1e9
+#define BLIND_MS	10	/* between looks, if the system denies us a descriptor */
 
 static struct extmem_heap *check_heap(lua_State *L)
 {
@@ -89,7 +91,10 @@ static int call_pressure_callbacks(lua_State *L)
 		lua_rawgeti(L, 4, i);
 		lua_pushstring(L, lua_touserdata(L, 2));
 		lua_pushstring(L, lua_touserdata(L, 3));
-		lua_call(L, 2, 0);
+		if (lua_pcall(L, 2, 0, 0))
+			fprintf(stderr, "extmem: a pressure callback failed: %s\n",
+				lua_tostring(L, -1) ?: luaL_typename(L, -1));
+		lua_settop(L, 4);
 	}
 	return 0;
 }
@@ -131,18 +136,13 @@ static int module_dispatch(lua_State *L)
 	return 1;
 }
 
-static int check_fd(lua_State *L)
+static int module_fd(lua_State *L)
 {
 	int fd = extmem_heap_fd(check_heap(L));
 
 	if (fd < 0)
 		luaL_error(L, "extmem: no descriptor: %s", strerror(-fd));
-	return fd;
-}
-
-static int module_fd(lua_State *L)
-{
-	lua_pushinteger(L, check_fd(L));
+	lua_pushinteger(L, fd);
 	return 1;
 }
 
@@ -159,7 +159,9 @@ static int module_sleep(lua_State *L)
 	end = (int64_t)now_ns() + (int64_t)((seconds < MAX_SLEEP_S ? seconds : MAX_SLEEP_S) * 1e9);
 	do {
 		timeout = collector_dispatch(L, adapter, true);
-		wait.fd = check_fd(L);
+		wait.fd = extmem_heap_fd(check_heap(L));
+		if (wait.fd < 0 && (timeout < 0 || timeout > BLIND_MS))
+			timeout = BLIND_MS;
 		/* A finalizer cannot answer, so it must not be woken to. */
 		if (!at_safe_point(L, adapter))
 			wait.fd = timeout = -1;

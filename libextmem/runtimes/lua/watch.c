@@ -7,7 +7,8 @@
  * it sets a hook that polls as soon as the binding returns.
  *
  * Lua 5.4 says which allocations are userdata, and has a hook for each coroutine. LuaJIT
- * does not say, has one hook for all, and runs it only outside compiled code.
+ * does not say, has one hook for all, and runs it only outside compiled code. That code
+ * is left for each call of a C function, which a call hook sees.
  */
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@
 
 #define WATCHER_KEY	"extmem.watcher"
 #define MAX_NESTING	200	/* of coroutines, as Lua limits it */
-#define HOOK_MASK	(IS_LUAJIT ? LUA_MASKCOUNT : LUA_MASKRET)
+#define HOOK_MASK	(IS_LUAJIT ? LUA_MASKCOUNT | LUA_MASKCALL : LUA_MASKRET)
 #define MAX_STRIDE	64	/* objects between samples, */
 #define QUICK_NS	2000	/* if each is made too quickly to have filled much memory */
 
@@ -67,8 +68,9 @@ static void chained_hook(lua_State *L, lua_Debug *event)
 		return;
 	lua_sethook(L, watcher->hook, watcher->hook_mask, watcher->hook_count);
 	answer(L, watcher->adapter);
-	if (IS_LUAJIT ? event->event != LUA_HOOKCOUNT :
-			event->event != LUA_HOOKRET || watcher->hook_mask & LUA_MASKRET)
+	/* A count is ours, since we have set it to 1. */
+	if (!(HOOK_MASK & 1 << event->event) ||
+	    (event->event != LUA_HOOKCOUNT && watcher->hook_mask & 1 << event->event))
 		watcher->hook(L, event);
 }
 

@@ -100,7 +100,10 @@ bool extmem_pressure_fired(struct extmem_pressure *pressure)
 	if (!pressure->source.open)
 		return false;
 	if (!pressure->is_psi) {
-		while (read(pressure->source.fd, data, sizeof(data)) > 0)
+		struct pollfd source = { .fd = pressure->source.fd, .events = POLLIN };
+
+		/* Even a read of an empty FIFO signals its writers, and we are one. */
+		while (poll(&source, 1, 0) > 0 && read(source.fd, data, sizeof(data)) > 0)
 			fired = true;
 		return fired;
 	}

@@ -25,9 +25,9 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 	limits->read_at = now;
 	/* If the process is out of descriptors, what was last known stands. */
 	if (!extmem_room_read(&room, &slab)) {
-		limits->fall_rate = extmem_policy_fall_rate(limits->fall_rate,
-							    minus(reading->room, room.room),
-							    elapsed);
+		uint64_t fall = room.limit == limits->limit ? minus(reading->room, room.room) : 0;
+
+		limits->fall_rate = extmem_policy_fall_rate(limits->fall_rate, fall, elapsed);
 		limits->limit = room.limit;
 		reading->room = room.room;
 		reading->max_grant = MAX_TOTAL;

@@ -127,8 +127,8 @@ static void learn(struct extmem_beat *beat, const struct extmem_collection *coll
 	beat->worth = MAX(collection->worth, MIN_WORTH);
 	beat->listening = beat->hidden >= beat->worth / 4 * 3;
 	/* Even a live set stays flat for as long as it takes to grow by the noise. */
-	beat->proof_ns = scale(collection->cpu_ns - beat->flat_until, 2 * NOISE + beat->worth / 16,
-			       growth);
+	beat->ns_per_mib = MAX(scale(collection->cpu_ns - beat->flat_until, MiB, growth), 1);
+	beat->proof_ns = scale(beat->ns_per_mib, 2 * NOISE + beat->worth / 16, MiB);
 	/*
 	 * Pages that need no fault can fill fifty times as fast as new ones, and then the flat
 	 * stretch is too short to see. So try the clock anyway, if that is cheap or the runtime
@@ -147,7 +147,8 @@ static void keep_time(struct extmem_beat *beat, const struct extmem_collection *
 
 	if (beat->proving)
 		return;
-	if (rise <= NOISE) {
+	/* On a fast clock a live set grows by less than the noise, but as fast as it did before. */
+	if (rise <= MIN(NOISE, scale(MiB, beat->period_ns, 2 * beat->ns_per_mib))) {
 		beat->misses -= beat->misses > 0;
 		if (!--beat->credit)
 			beat->next_doubt = 0;
@@ -165,8 +166,12 @@ static void keep_time(struct extmem_beat *beat, const struct extmem_collection *
 
 void extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection)
 {
-	struct extmem_beat *beat = &rule->beat[collection->kind], *full = &rule->beat[EXTMEM_FULL];
+	struct extmem_beat *young = &rule->beat[EXTMEM_YOUNG], *full = &rule->beat[EXTMEM_FULL];
+	struct extmem_beat *beat = &rule->beat[collection->kind];
 
+	/* A runtime may answer the young beat with a full collection. */
+	if (beat != young && young->credit)
+		keep_time(young, collection);
 	if (beat->credit)
 		keep_time(beat, collection);
 	else
@@ -180,10 +185,10 @@ void extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collect
 	if (beat != full && beat->proving && full->listening)
 		full->mark = MAX(full->mark, collection->level);
 	rule->asked = false;
-	rule->beat[EXTMEM_YOUNG].proving = false;
+	young->proving = false;
 	full->proving &= beat != full;
 	restart(beat, collection->level, collection->cpu_ns);
-	restart(&rule->beat[EXTMEM_YOUNG], collection->level, collection->cpu_ns);
+	restart(young, collection->level, collection->cpu_ns);
 }
 
 uint64_t extmem_rule_patience(const struct extmem_rule *rule, uint64_t cpu_ns)

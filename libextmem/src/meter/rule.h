@@ -41,6 +41,7 @@ struct extmem_beat {
 
 	uint64_t hidden;	/* growth that the allocator may be keeping free */
 	uint64_t worth;		/* the garbage that pays for one collection */
+	uint64_t ns_per_mib;	/* that the level took to grow, before the clock ran */
 	bool listening;
 	uint64_t proof_ns;	/* the shortest flat stretch that proves anything */
 	bool proving;		/* the collection that is asked for is the one that a proof brings */

@@ -14,9 +14,12 @@ const native = require(`${process.env.SUBJECT_NATIVE}/native.node`);
 
 const startWorker = (blocks, stays) => new Worker(__filename, { workerData: { blocks, stays } });
 
+// V8 takes an interrupt as a JavaScript function is entered, but not at a native one.
+const block = () => native.block();
+
 const commands = {
   churn(count) {
-    for (let i = 0; i < count; i++) native.block();
+    for (let i = 0; i < count; i++) block();
   },
   threads: (count, blocks) =>
     Promise.all(Array.from({ length: count }, () => once(startWorker(blocks, false), 'exit'))),

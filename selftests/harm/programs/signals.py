@@ -46,14 +46,16 @@ def handler():
     previous = signal.signal(signal.SIGURG, hear)
     under_pressure(sleep)
     signal.raise_signal(signal.SIGURG)
-    return [previous.name, *heard]
+    signal.signal(signal.SIGURG, previous)
+    signal.raise_signal(signal.SIGURG)
+    return heard
 
 
 def wakeup():
     reader, writer = os.pipe2(os.O_NONBLOCK)
     signal.set_wakeup_fd(writer)
     under_pressure(sleep)
-    return [signal.Signals(number).name for number in os.read(reader, 99)]
+    return sorted({signal.Signals(number).name for number in os.read(reader, 99)})
 
 
 def blocked():

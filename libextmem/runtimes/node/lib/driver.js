@@ -75,8 +75,17 @@ function newRecord(object) {
   return record;
 }
 
+/** Node reads /proc for this. Sizes of 0 make the driver say that it does without. */
+function memoryUsage() {
+  try {
+    return process.memoryUsage();
+  } catch {
+    return { heapTotal: 0, heapUsed: 0 };
+  }
+}
+
 const threadId = native.onFirstThread ? 0 : require('node:worker_threads').threadId;
-const { heapTotal, heapUsed } = process.memoryUsage();
+const { heapTotal, heapUsed } = memoryUsage();
 
 native.start(threadId ? `node worker ${threadId}` : 'node', heapTotal, heapUsed, collect, settleLater,
   (object) => records.get(object) ?? newRecord(object));
