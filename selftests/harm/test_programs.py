@@ -3,7 +3,7 @@
 
 import pytest
 from drivers import BUILD, DRIVERS, MODES
-from program import PROGRAMS, bounded, output, run
+from program import BOUND_MIB, PROGRAMS, bounded, output, run
 
 with_control = pytest.mark.parametrize("mode", ["plain", *MODES])
 
@@ -16,7 +16,8 @@ def test_thread_bound_finalizers_lose_no_row(mode, main_thread):
 
 @with_control
 def test_thread_pool_runs_its_own_finalizers(mode):
-    assert bounded(mode, "pool.py") == {"finalized": 160, "elsewhere": 0}
+    # Our thread waits for the GIL behind all four, so the bound is that of four threads.
+    assert bounded(mode, "pool.py", bound=2 * BOUND_MIB) == {"finalized": 160, "elsewhere": 0}
 
 
 @with_control
@@ -87,6 +88,13 @@ def test_a_program_s_own_tools_see_the_same(tool):
 @pytest.mark.only(condition=lambda driver: driver.subject.endswith(".lua"))
 def test_a_lua_program_keeps_its_hook(mode, driver):
     assert bounded(mode, "own_hook.lua", driver=driver) == {"seen": 300, "kept": True}
+
+
+def test_python_has_no_thread_and_no_handler_of_ours_when_extmem_is_off(mode):
+    program = """import os, signal, time
+time.sleep(0.1)
+print(len(os.listdir("/proc/self/task")), signal.getsignal(signal.SIGURG) == signal.SIG_DFL)"""
+    assert output(DRIVERS["python"].command(mode, "-c", program), EXTMEM_MODE="off") == "1 True\n"
 
 
 def test_a_threshold_of_zero_is_respected(mode):

@@ -16,7 +16,7 @@ struct world {
 	uint64_t new_ns, reused_ns;	/* for a MiB */
 	uint64_t cost_ns[2], delay_ns;	/* of a collection, and from a request to it */
 	bool counts, pacing_alone;	/* the runtime says whether it found garbage */
-	uint64_t random;
+	uint64_t swing, random;
 
 	struct extmem_pace pace;
 	struct extmem_rule rule;
@@ -52,7 +52,8 @@ static void collect(struct world *w)
 	bool found = w->young || (kind == EXTMEM_FULL && w->old);
 	struct extmem_collection collection = {
 		kind, !w->counts ? FOUND_UNKNOWN : found ? FOUND_GARBAGE : FOUND_NOTHING,
-		w->resident, w->cpu_ns + w->cost_ns[kind], extmem_pace_worth(&w->pace, kind) };
+		w->resident, w->cpu_ns + w->cost_ns[kind], extmem_pace_worth(&w->pace, kind),
+		w->swing };
 	struct extmem_outcome outcome = {
 		kind, kind, false, w->resident, w->resident, w->resident - w->pace.floor,
 		w->resident - w->pace.full_floor, w->cost_ns[kind], w->cpu_ns - w->collected_at };
@@ -63,7 +64,7 @@ static void collect(struct world *w)
 	w->collected_at = w->cpu_ns;
 	w->collections[kind]++;
 	w->asked = -1;
-	extmem_rule_collected(&w->rule, &collection);
+	outcome.freed_unseen = extmem_rule_collected(&w->rule, &collection);
 	extmem_pace_collected(&w->pace, &outcome);
 }
 
@@ -142,6 +143,19 @@ TEST(a_live_set_that_grows_gets_few_and_the_garbage_after_it_overshoots_little)
 		ASSERT_LE(w.collections[EXTMEM_YOUNG], 100);
 		grow(&w, &w.old, 20 * GiB);
 		ASSERT_LE(w.resident, GiB + GiB / 3);
+	}
+}
+
+/* Its allocator fragments, so the level creeps up, with long flat stretches. */
+TEST(new_highs_prove_nothing_in_a_program_whose_memory_comes_and_goes_by_itself)
+{
+	for (uint64_t swing = 0; swing <= 32 * MiB; swing += 32 * MiB) {
+		struct world w = random_world(0);
+
+		w.swing = swing;
+		for (uint64_t batch = 64 * MiB; batch <= 128 * MiB; batch += 4 * MiB)
+			serve(&w, batch, GiB);
+		EXPECT_EQ(!swing, w.collections[EXTMEM_FULL] > 5);
 	}
 }
 

@@ -9,6 +9,7 @@
 
 struct world {
 	struct extmem_pace pace;
+	bool always_full;
 	uint64_t rate, cost_ns[2], ns_per_mib;
 	uint64_t live, young, old;	/* the last two are garbage */
 	uint64_t peak, counts[2], futile;
@@ -24,7 +25,7 @@ static void collect(struct world *w)
 	struct extmem_outcome outcome = { .before = total(w) };
 
 	outcome.asked = extmem_pace_kind(&w->pace, outcome.before);
-	outcome.kind = outcome.asked;
+	outcome.kind = w->always_full ? EXTMEM_FULL : outcome.asked;
 	outcome.growth = outcome.before - w->pace.floor;
 	outcome.full_growth = outcome.before - w->pace.full_floor;
 	outcome.elapsed_ns = outcome.growth * 1000 / w->rate * MS;
@@ -69,6 +70,14 @@ TEST(hoard_takes_ten_futile_collections_at_most_and_overshoots_little)
 		ASSERT_LE(w.futile, 10);
 		ASSERT_LE(w.peak, GiB + GiB * 3 / 10);
 	}
+}
+
+TEST(so_does_a_runtime_that_answers_young_requests_with_full_collections)
+{
+	struct world w = { .pace.has_young = true, .always_full = true, .rate = GiB };
+
+	grow(&w, &w.live, GiB);
+	EXPECT_LE(w.futile, 10);
 }
 
 TEST(garbage_is_bounded_whatever_the_mix)

@@ -33,7 +33,7 @@ LINT_JS := $(call find_files,-name '*.js' -print)
 lint-all: $(patsubst %,$(O)/lint/%.ok,$(LINT_C) $(LINT_SHELL)) $(if $(LINT_LUA),lint-lua) \
 	$(if $(LINT_PYTHON),lint-python) $(if $(LINT_JS),lint-node)
 ifeq ($(FILES),)
-lint-all: lint-kmod docs $(LINT)
+lint-all: lint-kmod lint-layers docs $(LINT)
 else
 lint-all: $(if $(filter kmod/%,$(LINT_C)),lint-kmod) $(if $(call find_files,-name '*.rst' -print),docs)
 endif

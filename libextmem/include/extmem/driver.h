@@ -36,12 +36,14 @@ enum extmem_ability {
  *	need not be reached for what it has caused itself.
  * @EXTMEM_DRIVER_MAPPED: it maps its heap, and does not take it from malloc().
  * @EXTMEM_DRIVER_MANAGED_ANYWHERE: any thread may call ``managed``.
+ * @EXTMEM_DRIVER_COUNTS: it calls extmem_runtime_count(), and the meter keeps time by that.
  */
 enum extmem_driver_flags {
 	EXTMEM_DRIVER_SHARED		= 1 << 0,
 	EXTMEM_DRIVER_LOOP		= 1 << 1,
 	EXTMEM_DRIVER_MAPPED		= 1 << 2,
 	EXTMEM_DRIVER_MANAGED_ANYWHERE	= 1 << 3,
+	EXTMEM_DRIVER_COUNTS		= 1 << 4,
 };
 
 /**
@@ -158,6 +160,19 @@ EXTMEM_API int extmem_runtime_watch(struct extmem_runtime *runtime);
 EXTMEM_API bool extmem_runtime_sample(struct extmem_runtime *runtime);
 
 /**
+ * extmem_runtime_count() - say that more objects have been made, and let the meter look
+ * @runtime: the runtime. This is an allocation point.
+ * @objects: how many, of the kinds that can own native memory.
+ *
+ * Memory that is reused can fill a hundred times as fast as new memory, which misleads a
+ * clock. The number of objects is the same either way.
+ *
+ * Return: 0 if extmem_runtime_dispatch() has work, or else the most objects that the driver
+ * may let pass before it calls again.
+ */
+EXTMEM_API uint64_t extmem_runtime_count(struct extmem_runtime *runtime, uint64_t objects);
+
+/**
  * extmem_runtime_poll() - extmem_poll(), on the calling thread
  * @runtime: the runtime.
  *
@@ -261,6 +276,15 @@ EXTMEM_API bool extmem_thread_is_wakeable(pthread_t thread, int signal);
  * extmem_driver_lacks() - say in the figures that the runtime lacks something a driver needs
  */
 EXTMEM_API void extmem_driver_lacks(void);
+
+/**
+ * extmem_runtime_also_allocates() - whether another thread would do as well as that one
+ * @runtime: the runtime.
+ * @index: into the threads that extmem_runtime_allocator() was just given.
+ *
+ * Return: true if that thread is making the process grow too.
+ */
+EXTMEM_API bool extmem_runtime_also_allocates(const struct extmem_runtime *runtime, size_t index);
 
 #ifdef __cplusplus
 }

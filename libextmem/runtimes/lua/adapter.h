@@ -36,7 +36,9 @@ struct collector {
 	bool has_sentinel;
 	unsigned int cycles;		/* seen by the sentinel */
 	unsigned int cycles_at_start;	/* of the request */
-	uint64_t bytes_before, bytes_after;	/* of Lua's heap, round the last request */
+	uint64_t bytes_before;		/* of Lua's heap, as the request began */
+	uint64_t bytes_after;		/* the last full collection that was asked for */
+	bool was_full;
 	int run_ref, sentinel_ref, canary_ref;
 };
 

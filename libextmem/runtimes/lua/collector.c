@@ -166,7 +166,8 @@ static int serve_protected(lua_State *L)
 	}
 	if (cycles == collector->cycles)
 		sizes_sweep(L, &adapter->sizes);
-	if (progress == FULL_DONE)
+	collector->was_full = progress == FULL_DONE;
+	if (collector->was_full)
 		extmem_collected(adapter->shared.heap, EXTMEM_FULL);
 	return 0;
 }
@@ -206,9 +207,10 @@ static void report_garbage(struct adapter *adapter)
 	struct collector *collector = &adapter->collector;
 	uint64_t before = collector->bytes_before, after = managed(adapter);
 
-	if (after < before && 2 * (before - after) + collector->bytes_after > before)
+	if (after < before && 8 * (before - after) + collector->bytes_after > before)
 		extmem_runtime_found(adapter->runtime, true);
-	collector->bytes_after = after;
+	if (collector->was_full)
+		collector->bytes_after = after;
 }
 
 static enum extmem_answer collect(void *ctx, const struct extmem_request *request)
@@ -304,7 +306,7 @@ int collector_init(lua_State *L, struct adapter *adapter)
 		.size = sizeof(driver),
 		.name = IS_LUAJIT ? "luajit" : "lua",
 		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK | (IS_LUAJIT ? 0 : EXTMEM_CAN_YOUNG),
-		.flags = IS_LUAJIT ? EXTMEM_DRIVER_MAPPED : 0,
+		.flags = EXTMEM_DRIVER_COUNTS | (IS_LUAJIT ? EXTMEM_DRIVER_MAPPED : 0),
 		.collect = collect,
 		.managed = managed,
 		.sites = sites,

@@ -136,18 +136,20 @@ static void set_hook(struct watcher *watcher)
 static void sample(struct watcher *watcher)
 {
 	struct adapter *adapter = watcher->adapter;
-	uint64_t now = now_ns();
+	uint64_t now = now_ns(), most = MAX_STRIDE;
+
+	if (adapter && !adapter->collector.L)
+		most = extmem_runtime_count(adapter->runtime, watcher->stride);
+	if (!most)
+		set_hook(watcher);
 
 	if (now - watcher->sampled_ns > watcher->stride * QUICK_NS)
 		watcher->stride = 1;
-	else if (watcher->stride < MAX_STRIDE)
-		watcher->stride *= 2;
+	else
+		watcher->stride = watcher->stride < MAX_STRIDE / 2 ? 2 * watcher->stride : MAX_STRIDE;
+	if (watcher->stride > most)
+		watcher->stride = most ?: 1;
 	watcher->sampled_ns = now;
-
-	if (adapter && !adapter->collector.L && extmem_runtime_sample(adapter->runtime)) {
-		set_hook(watcher);
-		watcher->stride = 1;
-	}
 	watcher->countdown = watcher->stride;
 }
 

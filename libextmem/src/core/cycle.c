@@ -117,6 +117,7 @@ static void finish(struct extmem_state *state)
 		.asked = cycle->request.kind,
 		.kind = cycle->done,
 		.at_ceiling = cycle->request.reason >= EXTMEM_REASON_CEILING,
+		.freed_unseen = cycle->freed_unseen,
 		.before = cycle->before,
 		.growth = minus(cycle->before, cycle->floor),
 		.full_growth = minus(cycle->before, cycle->full_floor),

@@ -29,6 +29,7 @@ struct extmem_cycle {
 	uint64_t cost_ns;
 	uint32_t operator_asks;	/* that the last call of collect covers */
 	bool answers_pressure;	/* somebody wants the memory, so it should be trimmed */
+	bool freed_unseen;		/* the meter says so, though the total has not fallen */
 	bool needs_full;	/* it was young, and made no room at the ceiling */
 
 	/* These last. */

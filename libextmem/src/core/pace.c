@@ -12,6 +12,7 @@
 #define MAX_YOUNG_HEADROOM	(80 * MiB)
 #define MAX_RATE		(48 * MiB)
 #define COLD_NS			(20 * MSEC)	/* that running for the first time may add */
+#define MAX_STAND_INS		3
 #define PRICE_MIB		4096		/* memory that is worth a whole CPU */
 
 /* A loop, because libm would be a dependency for this alone. */
@@ -57,6 +58,12 @@ static uint64_t full_headroom(const struct extmem_pace *pace)
 	return MIN(headroom, max_headroom(pace));
 }
 
+/* A runtime may answer each request for a young collection with a full one. */
+static bool tries_young(const struct extmem_pace *pace)
+{
+	return pace->has_young && pace->futile_stand_ins < MAX_STAND_INS;
+}
+
 /* The growth at which a full collection is due, or UINT64_MAX. */
 static uint64_t growth_until_full(const struct extmem_pace *pace)
 {
@@ -64,7 +71,7 @@ static uint64_t growth_until_full(const struct extmem_pace *pace)
 
 	if (pace->fixed)
 		return pace->fixed;
-	if (!pace->has_young)
+	if (!tries_young(pace))
 		return headroom;
 	if (residue > headroom)
 		return 0;
@@ -77,14 +84,14 @@ uint64_t extmem_pace_headroom(const struct extmem_pace *pace)
 {
 	uint64_t young = extmem_pace_worth(pace, EXTMEM_YOUNG);
 
-	if (pace->fixed || !pace->has_young)
+	if (pace->fixed || !tries_young(pace))
 		return growth_until_full(pace);
 	return MIN(MAX(young, pace->floor - pace->full_floor), growth_until_full(pace));
 }
 
 enum extmem_kind extmem_pace_kind(const struct extmem_pace *pace, uint64_t total)
 {
-	if (pace->fixed || !pace->has_young || minus(total, pace->floor) >= growth_until_full(pace))
+	if (pace->fixed || !tries_young(pace) || minus(total, pace->floor) >= growth_until_full(pace))
 		return EXTMEM_FULL;
 	return EXTMEM_YOUNG;
 }
@@ -95,8 +102,10 @@ void extmem_pace_follow(struct extmem_pace *pace, uint64_t total)
 	pace->floor = MIN(pace->floor, total);
 	pace->excused = MIN(pace->excused, total);
 	pace->full_floor = MIN(pace->full_floor, total);
-	if (total < pace->futile_floor - pace->futile_floor / 8)
+	if (total < pace->futile_floor - pace->futile_floor / 8) {
 		pace->futile_floor = 0;
+		pace->futile_stand_ins = 0;
+	}
 	if (total < pace->squeeze_floor)
 		pace->squeeze_floor = 0;
 }
@@ -168,12 +177,17 @@ static void learn(struct extmem_pace *pace, const struct extmem_outcome *outcome
 /* Returns whether it was a futile full collection. */
 bool extmem_pace_collected(struct extmem_pace *pace, const struct extmem_outcome *outcome)
 {
-	bool futile = minus(outcome->before, outcome->left) < outcome->full_growth / 8;
+	bool futile = minus(outcome->before, outcome->left) < outcome->full_growth / 8 &&
+		      (!outcome->freed_unseen || outcome->at_ceiling);
 
 	learn(pace, outcome);
 	extmem_pace_rebase(pace, outcome->kind, outcome->left);
 	pace->young_is_futile = outcome->kind == EXTMEM_YOUNG &&
 				minus(outcome->before, outcome->left) < outcome->growth / 8;
+	if (outcome->kind == EXTMEM_YOUNG || !futile)
+		pace->futile_stand_ins = 0;
+	else if (outcome->asked == EXTMEM_YOUNG)
+		pace->futile_stand_ins++;
 	if (outcome->kind == EXTMEM_YOUNG)
 		return false;
 	pace->futile_floor = futile ? outcome->left : 0;

@@ -15,6 +15,7 @@ struct extmem_cost {
 struct extmem_pace {
 	bool has_young;
 	bool young_is_futile;	/* the last one freed next to nothing */
+	unsigned int futile_stand_ins;	/* full collections in a row, in place of young ones */
 	uint64_t fixed;		/* a headroom that replaces the rule */
 	uint64_t floor;
 	uint64_t excused;	/* where growth counts from after a declined request, or 0 */
@@ -37,6 +38,7 @@ struct extmem_outcome {
 	uint64_t full_growth;	/* and above the full floor */
 	uint64_t cost_ns;
 	uint64_t elapsed_ns;	/* since the one before */
+	bool freed_unseen;	/* it freed memory that still counts in the total */
 };
 
 void extmem_pace_follow(struct extmem_pace *pace, uint64_t total);

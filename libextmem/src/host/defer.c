@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "../base/os.h"
+#include "../base/settings.h"
 #include "runtime.h"
 
 #define GRACE_NS	(50 * MSEC)
@@ -52,6 +53,7 @@ void extmem_driver_defer(void (*start)(void))
 	deferred.end = extmem_now() + GRACE_NS;
 	deferred.faults = faults();
 	STORE(deferred.start, start);
-	if (extmem_service_add(&deferred.client))
+	extmem_settings_load();
+	if (extmem_settings.mode == EXTMEM_MODE_OFF || extmem_service_add(&deferred.client))
 		extmem_defer_no_longer();
 }

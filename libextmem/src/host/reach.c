@@ -154,3 +154,8 @@ int extmem_runtime_allocator(struct extmem_runtime *runtime, const pthread_t *th
 	reaching->census.any_will_do |= why == EXTMEM_REACH_URGENT && reaching->attempts > 1;
 	return extmem_census_take(&reaching->census, threads, count, reaching->attempts);
 }
+
+bool extmem_runtime_also_allocates(const struct extmem_runtime *runtime, size_t index)
+{
+	return extmem_census_is_growing(&runtime->reaching.census, index);
+}

@@ -154,10 +154,11 @@ int extmem_runtime_watch(struct extmem_runtime *runtime)
 	bool tended = runtime->client.tend;
 	int err;
 
-	if (runtime->watching)
+	if (runtime->watching || extmem_settings.mode == EXTMEM_MODE_OFF)
 		return 0;
 	watch->heap = runtime->heap;
 	watch->shared = driver->flags & EXTMEM_DRIVER_SHARED;
+	watch->counts = driver->flags & EXTMEM_DRIVER_COUNTS;
 	watch->opts.ctx = runtime;
 	watch->opts.managed = driver->managed ? managed : NULL;
 	watch->opts.flags = (tended ? EXTMEM_WATCH_THREAD : 0) |
@@ -174,6 +175,19 @@ bool extmem_runtime_sample(struct extmem_runtime *runtime)
 	if (runtime->watching && (runtime->watch.call_thread || extmem_meter_is_due()))
 		extmem_watch_look(&runtime->watch);
 	return extmem_pending(runtime->heap) || !extmem_heap_timeout(runtime->heap);
+}
+
+uint64_t extmem_runtime_count(struct extmem_runtime *runtime, uint64_t objects)
+{
+	struct extmem_watch *watch = &runtime->watch;
+
+	STORE(watch->objects, watch->objects + objects);
+	if (runtime->watching && watch->objects >= LOAD(watch->look_at_objects))
+		extmem_watch_look(watch);
+	if (extmem_runtime_sample(runtime))
+		return 0;
+	return runtime->watching ? MAX(minus(LOAD(watch->look_at_objects), watch->objects), 1) :
+				   UINT64_MAX;
 }
 
 bool extmem_runtime_is_serving(const struct extmem_runtime *runtime)

@@ -18,6 +18,7 @@ struct extmem_thread_use {
 	pid_t tid;
 	uint64_t cpu_ns, faults;
 	uint64_t new_cpu_ns, new_faults;	/* since the reading before */
+	bool sure;		/* it was growing at the last reading that could tell */
 };
 
 /* glibc has no call for this. Linux makes a thread's clock id from its tid. */
@@ -45,7 +46,8 @@ static uint64_t faults_of(pid_t tid)
 	return at ? strtoull(at, NULL, 10) : 0;
 }
 
-static struct extmem_thread_use read_use(const struct extmem_census *census, pthread_t thread)
+static struct extmem_thread_use read_use(const struct extmem_census *census, pthread_t thread,
+					 bool can_tell)
 {
 	struct extmem_thread_use old = { 0 }, use = { 0 };
 	clockid_t clock;
@@ -60,6 +62,7 @@ static struct extmem_thread_use read_use(const struct extmem_census *census, pth
 	use.faults = use.cpu_ns == old.cpu_ns ? old.faults : faults_of(use.tid);
 	use.new_cpu_ns = minus(use.cpu_ns, old.cpu_ns);
 	use.new_faults = minus(use.faults, old.faults);
+	use.sure = can_tell ? use.new_faults >= MANY_FAULTS : old.sure;
 	return use;
 }
 
@@ -85,7 +88,7 @@ int extmem_census_take(struct extmem_census *census, const pthread_t *threads, s
 	if (!uses)
 		return -1;
 	for (size_t i = 0; i < count; i++) {
-		uses[i] = read_use(census, threads[i]);
+		uses[i] = read_use(census, threads[i], attempts);
 		faultiest = uses[i].new_faults > uses[faultiest].new_faults ? i : faultiest;
 		busiest = uses[i].new_cpu_ns > uses[busiest].new_cpu_ns ? i : busiest;
 	}
@@ -99,11 +102,18 @@ int extmem_census_take(struct extmem_census *census, const pthread_t *threads, s
 
 	likely = index_of(census, census->likely);
 	if (likely >= 0 && (census->any_will_do ? uses[likely].new_cpu_ns > 0 :
-			    census->likely == census->sure || attempts >= PATIENCE))
+			    census->likely == census->sure || uses[likely].sure ||
+			    attempts >= PATIENCE))
 		return likely;
 	if ((census->any_will_do || attempts >= PATIENCE) && uses[busiest].new_cpu_ns)
 		return busiest;
 	return -1;
+}
+
+bool extmem_census_is_growing(const struct extmem_census *census, size_t index)
+{
+	return index < census->count && census->threads[index].sure &&
+	       census->threads[index].new_faults >= MANY_FAULTS;
 }
 
 void extmem_census_free(struct extmem_census *census)

@@ -19,6 +19,7 @@ struct extmem_census {
 /* @attempts is how many readings there have been for the same request. Returns an index or -1. */
 int extmem_census_take(struct extmem_census *census, const pthread_t *threads, size_t count,
 		       unsigned int attempts);
+bool extmem_census_is_growing(const struct extmem_census *census, size_t index);
 void extmem_census_free(struct extmem_census *census);
 
 #endif /* EXTMEM_HOST_THREADS_H */

@@ -3,6 +3,8 @@
  * Memory belongs to the process, and nothing says which heap keeps a block alive. So
  * growth goes to the heaps by the CPU time that their threads have used lately.
  */
+#include <unistd.h>
+
 #include <extmem/preload.h>
 
 #include "../base/os.h"
@@ -23,6 +25,9 @@
 #define STALE_CPU_NS	(MSEC / 4)
 #define STALE_BYTES	(2 * MiB)
 #define WAKE_BYTES	(8 * MiB)
+/* What an object counts as, where a runtime counts them. */
+#define OBJECT_NS	(MSEC / 4)
+#define THREAD_CLOCK	6	/* CPUCLOCK_PERTHREAD_MASK | CPUCLOCK_SCHED */
 
 static struct {
 	pthread_mutex_t lock;	/* over all of this and every watch */
@@ -63,9 +68,23 @@ void extmem_meter_wake_on_growth(void (*wake)(void))
 			 __ATOMIC_RELEASE);
 }
 
+static uint64_t rule_clock(const struct extmem_watch *watch)
+{
+	if (watch->counts)
+		return LOAD(watch->objects) * OBJECT_NS;
+	/* Linux adds another thread's time at each tick, or when that thread's clock is read. */
+	extmem_clock_ns(watch->clock);
+	return extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+static uint64_t heap_cpu_ns(const struct extmem_watch *watch)
+{
+	return extmem_clock_ns(watch->shared ? CLOCK_PROCESS_CPUTIME_ID : watch->clock);
+}
+
 static void note_activity(struct extmem_watch *watch)
 {
-	uint64_t cpu_ns = extmem_clock_ns(watch->clock);
+	uint64_t cpu_ns = heap_cpu_ns(watch);
 
 	watch->activity = watch->activity / 8 * 7 + (watch->cpu_ns ? minus(cpu_ns, watch->cpu_ns) : 0);
 	watch->cpu_ns = cpu_ns;
@@ -147,8 +166,7 @@ static void estimate(struct extmem_watch *caller, uint64_t resident, struct extm
 	for_each_watch(watch) {
 		extmem_set(&watch->charge, watch->type, watch->part);
 		if (!watch->rule_started)
-			extmem_rule_start(&watch->rule, level_of(watch),
-					  extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+			extmem_rule_start(&watch->rule, level_of(watch), rule_clock(watch));
 		watch->rule_started = true;
 	}
 }
@@ -156,12 +174,12 @@ static void estimate(struct extmem_watch *caller, uint64_t resident, struct extm
 /* Returns how long the rules can wait for the next look. */
 static uint64_t follow_rules(void)
 {
-	uint64_t cpu_ns = extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	struct extmem_watch *watch;
 	uint64_t patience_ns = NEVER;
 
 	for_each_watch(watch) {
 		struct extmem_state *state = extmem_heap_state(watch->heap);
+		uint64_t cpu_ns = rule_clock(watch), wait_ns;
 		bool collecting;
 		int kind;
 
@@ -170,10 +188,16 @@ static uint64_t follow_rules(void)
 		extmem_lock(state);
 		collecting = extmem_cycle_begun(&state->cycle);
 		extmem_unlock(state);
+		watch->top = collecting ? 0 : MAX(watch->top, watch->part);
+		watch->swing = MAX(watch->swing, minus(watch->top, watch->part));
 		kind = collecting ? -1 : extmem_rule_look(&watch->rule, level_of(watch), cpu_ns);
 		if (kind >= 0)
 			extmem_request(state, kind, EXTMEM_MODERATE, EXTMEM_REASON_GROWTH);
-		patience_ns = MIN(patience_ns, extmem_rule_patience(&watch->rule, cpu_ns));
+		wait_ns = extmem_rule_patience(&watch->rule, cpu_ns);
+		if (watch->counts)
+			STORE(watch->look_at_objects, cpu_ns / OBJECT_NS + wait_ns / OBJECT_NS);
+		else
+			patience_ns = MIN(patience_ns, wait_ns);
 	}
 	return patience_ns;
 }
@@ -186,7 +210,7 @@ static bool call_stale_threads(uint64_t resident)
 
 	for_each_watch(watch) {
 		if (!watch->call_thread || distance(resident, watch->managed_resident) < STALE_BYTES ||
-		    extmem_clock_ns(watch->clock) < watch->managed_cpu_ns + STALE_CPU_NS)
+		    heap_cpu_ns(watch) < watch->managed_cpu_ns + STALE_CPU_NS)
 			continue;
 		watch->call_thread(watch->opts.ctx);
 		any = true;
@@ -228,6 +252,7 @@ void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding find
 {
 	struct extmem_state *state = extmem_heap_state(watch->heap);
 	struct extmem_collection collection = { .finding = finding };
+	bool freed;
 
 	if (!state)
 		return;
@@ -239,19 +264,30 @@ void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding find
 	extmem_meter_lock();
 	estimate(watch, extmem_resident_bytes(&meter.statm), watch);
 	STORE(meter.look_at, 0);
+	watch->top = 0;
+	collection.swing = watch->swing;
 	collection.level = level_of(watch);
-	collection.cpu_ns = extmem_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	extmem_rule_collected(&watch->rule, &collection);
+	collection.cpu_ns = rule_clock(watch);
+	freed = extmem_rule_collected(&watch->rule, &collection);
 	extmem_meter_unlock();
+
+	extmem_lock(state);
+	state->cycle.freed_unseen =
+		freed || (finding == FOUND_GARBAGE && state->cycle.request.kind == EXTMEM_YOUNG);
+	extmem_unlock(state);
 }
 
 static void start_watch(struct extmem_watch *watch)
 {
 	watch->part = 0;
+	watch->top = 0;
+	watch->swing = 0;
 	watch->cpu_ns = 0;
 	watch->activity = 0;
-	watch->clock = CLOCK_PROCESS_CPUTIME_ID;
-	if (!watch->shared)
+	/* The service thread may be starting a shared heap. Linux makes a clock's id from a tid. */
+	if (watch->shared)
+		watch->clock = (clockid_t)(~(unsigned int)getpid() << 3 | THREAD_CLOCK);
+	else
 		pthread_getcpuclockid(pthread_self(), &watch->clock);
 	watch->rule_started = false;
 }

@@ -15,16 +15,20 @@ struct extmem_watch {
 	/* Has the heap's thread call extmem_meter_look(), where only it can say what is managed. */
 	void (*call_thread)(void *ctx);
 	bool shared;		/* any thread of the process may run the heap */
+	bool counts;		/* its rule keeps time by @objects, and not by the CPU */
+	uint64_t objects;	/* only the heap's thread writes this */
+	uint64_t look_at_objects;	/* the count at which that thread is to look again */
 
 	/* The meter's, under its lock. */
 	LIST_ENTRY(extmem_watch) link;
 	struct extmem_type *type;
 	struct extmem_charge charge;
 	uint64_t part;		/* of the estimate */
+	uint64_t top, swing;	/* its most since the last collection, and its largest fall from that */
 	uint64_t managed;	/* the callback's last answer */
 	struct extmem_rule rule;
 	bool rule_started;	/* it starts from the first estimate */
-	clockid_t clock;	/* of the thread that runs the heap */
+	clockid_t clock;	/* of the thread that runs the heap, or of the first thread */
 	uint64_t cpu_ns;	/* on that clock, at the last estimate */
 	uint64_t managed_cpu_ns, managed_resident;	/* at the callback's last answer */
 	uint64_t activity;	/* recent CPU time, by which growth is divided */

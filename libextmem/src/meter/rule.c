@@ -9,6 +9,9 @@
 #define MAX_CREDIT	4096
 /* A new high in spite of the clock adds this many misses, and a quiet beat takes one away. */
 #define MISS		2
+#define MAX_TRUST	8
+#define HOLES_PER_SWING	10
+#define MAX_HOLES	(256 * MiB)
 
 static const unsigned int first_credit[] = { [EXTMEM_YOUNG] = 16, [EXTMEM_FULL] = 4 };
 static const unsigned int max_misses[] = { [EXTMEM_YOUNG] = 5 * MISS, [EXTMEM_FULL] = 3 * MISS };
@@ -89,7 +92,8 @@ static int decide(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
 	struct extmem_beat *young = &rule->beat[EXTMEM_YOUNG], *full = &rule->beat[EXTMEM_FULL];
 
 	/* A high that the young beat was waiting for says nothing of old garbage. */
-	if (young->grant && !young->credit && take_high(young, EXTMEM_YOUNG, level))
+	if ((young->grant || !young->proof_ns) && !young->credit &&
+	    take_high(young, EXTMEM_YOUNG, level))
 		return EXTMEM_YOUNG;
 	if (take_high(full, EXTMEM_FULL, level) || is_due(full, cpu_ns))
 		return EXTMEM_FULL;
@@ -111,6 +115,12 @@ int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
 	return kind;
 }
 
+/* Where much comes and goes by itself, the allocator fragments, and that makes new highs too. */
+static uint64_t holes(const struct extmem_collection *collection)
+{
+	return MIN(HOLES_PER_SWING * collection->swing, MAX_HOLES);
+}
+
 /* A collection that growth brought about. */
 static void learn(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
@@ -125,7 +135,7 @@ static void learn(struct extmem_beat *beat, const struct extmem_collection *coll
 	}
 	beat->hidden += growth;
 	beat->worth = MAX(collection->worth, MIN_WORTH);
-	beat->listening = beat->hidden >= beat->worth / 4 * 3;
+	beat->listening = beat->hidden >= MAX(beat->worth / 4 * 3, cheap ? 0 : holes(collection));
 	/* Even a live set stays flat for as long as it takes to grow by the noise. */
 	beat->ns_per_mib = MAX(scale(collection->cpu_ns - beat->flat_until, MiB, growth), 1);
 	beat->proof_ns = scale(beat->ns_per_mib, 2 * NOISE + beat->worth / 16, MiB);
@@ -140,42 +150,66 @@ static void learn(struct extmem_beat *beat, const struct extmem_collection *coll
 		beat->doubt--;
 }
 
-/* A collection while the clock was running. */
-static void keep_time(struct extmem_beat *beat, const struct extmem_collection *collection)
+/* A collection while the clock was running. Returns whether the level was flat, or fell. */
+static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
 	uint64_t rise = minus(collection->level, beat->mark);
 
+	/* The allocator has given the memory back, so growth will show again. */
+	if (minus(beat->top, collection->level) >= beat->worth / 2) {
+		stop(beat);
+		return true;
+	}
 	if (beat->proving)
-		return;
+		return false;
 	/* On a fast clock a live set grows by less than the noise, but as fast as it did before. */
 	if (rise <= MIN(NOISE, scale(MiB, beat->period_ns, 2 * beat->ns_per_mib))) {
 		beat->misses -= beat->misses > 0;
 		if (!--beat->credit)
 			beat->next_doubt = 0;
-		return;
+		return true;
 	}
 	beat->hidden += rise;
 	beat->period_ns = MAX(beat->period_ns / 5 * 3, MIN_PERIOD_NS);
 	beat->misses += MISS;
-	if (beat->misses < max_misses[collection->kind])
-		return;
-	stop(beat);
-	beat->next_doubt = MIN(2 * beat->next_doubt + 1, MAX_CREDIT);
-	beat->doubt = beat->next_doubt - (collection->kind == EXTMEM_YOUNG);
+	if (beat->misses >= max_misses[collection->kind]) {
+		stop(beat);
+		beat->next_doubt = MIN(2 * beat->next_doubt + 1, MAX_CREDIT);
+		beat->doubt = beat->next_doubt - (collection->kind == EXTMEM_YOUNG);
+	}
+	return false;
 }
 
-void extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection)
+/* One piece of evidence excuses a few full collections, which may all fall in a burst. */
+static bool spend_trust(struct extmem_rule *rule, const struct extmem_collection *collection)
+{
+	bool trusted = rule->trust && collection->finding != FOUND_NOTHING;
+
+	rule->trust -= rule->trust && collection->kind == EXTMEM_FULL;
+	return trusted;
+}
+
+bool extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection)
 {
 	struct extmem_beat *young = &rule->beat[EXTMEM_YOUNG], *full = &rule->beat[EXTMEM_FULL];
 	struct extmem_beat *beat = &rule->beat[collection->kind];
+	bool held = false;
 
 	/* A runtime may answer the young beat with a full collection. */
 	if (beat != young && young->credit)
-		keep_time(young, collection);
+		held = keep_time(young, collection);
 	if (beat->credit)
-		keep_time(beat, collection);
+		held |= keep_time(beat, collection);
 	else
 		learn(beat, collection);
+	/* Collections have turned out dear. Let the level rise, so that they can be fewer. */
+	if (beat->credit && beat->hidden < collection->worth / 2) {
+		beat->credit = 0;
+		beat->listening = false;
+	}
+	if (held && (collection->finding == FOUND_GARBAGE ||
+		     (collection->finding == FOUND_UNKNOWN && collection->level >= holes(collection))))
+		rule->trust = MIN(rule->trust + 1, MAX_TRUST);
 	if (collection->finding == FOUND_NOTHING) {
 		beat->credit /= 2;
 		if (!beat->credit && collection->kind == EXTMEM_FULL)
@@ -189,6 +223,7 @@ void extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collect
 	full->proving &= beat != full;
 	restart(beat, collection->level, collection->cpu_ns);
 	restart(young, collection->level, collection->cpu_ns);
+	return spend_trust(rule, collection);
 }
 
 uint64_t extmem_rule_patience(const struct extmem_rule *rule, uint64_t cpu_ns)

@@ -31,6 +31,7 @@ struct extmem_collection {
 	enum extmem_finding finding;
 	uint64_t level, cpu_ns;	/* at its end */
 	uint64_t worth;		/* the garbage that pays for one of its kind */
+	uint64_t swing;		/* the most that has come and gone with no collection of ours */
 };
 
 struct extmem_beat {
@@ -55,12 +56,14 @@ struct extmem_beat {
 struct extmem_rule {
 	struct extmem_beat beat[2];	/* by kind */
 	bool asked;			/* and no collection has ended since */
+	unsigned int trust;		/* recent beats by which the clock held the level */
 };
 
 void extmem_rule_start(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
 /* Returns the kind of collection that is due, or -1. */
 int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
-void extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection);
+/* Returns whether it has probably freed memory, whatever the level says. */
+bool extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection);
 /* The longest wait for the next look that would not miss a beat or blur a proof; or NEVER. */
 uint64_t extmem_rule_patience(const struct extmem_rule *rule, uint64_t cpu_ns);
 

@@ -7,6 +7,7 @@
 #include "../core/charge.h"
 #include "ownership.h"
 
+#define LINGER_NS	(SEC / 4)
 #define MIN_LATER_BYTES	(4 * KiB)
 
 /* Before an aligned block. In the usual place, a record that leads to what malloc() gave. */
@@ -124,18 +125,30 @@ static void free_first(void)
 	pthread_mutex_lock(&later.lock);
 }
 
+/* Under the lock. */
+static bool await_block(void)
+{
+	struct timespec end = extmem_timespec(extmem_now() + LINGER_NS);
+
+	while (!later.blocks)
+		if (pthread_cond_clockwait(&later.changed, &later.lock, CLOCK_MONOTONIC, &end))
+			break;
+	return later.blocks;
+}
+
+/* It ends when it is idle, or it would keep alive a process whose own threads have ended. */
 static void *free_thread(void *unused __attribute__((unused)))
 {
 	pthread_setname_np(pthread_self(), "extmem-free");
 	pthread_mutex_lock(&later.lock);
-	for (;;) {
-		while (!later.blocks)
-			pthread_cond_wait(&later.changed, &later.lock);
+	while (await_block()) {
 		later.freeing = true;
 		free_first();
 		later.freeing = false;
 		pthread_cond_broadcast(&later.changed);
 	}
+	STORE(later.running, false);
+	pthread_mutex_unlock(&later.lock);
 	return NULL;
 }
 

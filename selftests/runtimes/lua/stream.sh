@@ -30,6 +30,8 @@ if [[ -z ${EXTMEM_GUEST-} ]]; then
 	tap_case 'LuaJIT' excess -le 32 luajit $stream set_size
 	tap_case 'watch, big heap' excess -lt 200 lua5.4 -l extmem.watch $stream uncharged big
 	tap_case 'watch: 1 GiB is needed' needs_a_gibibyte lua5.4 -l extmem.watch $stream keep
+	tap_case 'watch: 1 GiB is needed, incremental' \
+		needs_a_gibibyte lua5.4 -l extmem.watch $stream keep incremental
 fi
 tap_case 'watch' excess -lt 200 lua5.4 -l extmem.watch $stream uncharged
 tap_case 'watch: idle' is_not_woken lua5.4 -l extmem.watch -e 'print() io.flush() io.read()'

@@ -5,6 +5,7 @@ Makes 7,200 frames, each in a cycle, and prints what that cost as JSON. "numpy" 
 250 arrays of 8 MiB, and "keep" holds 1 GiB of them; neither reports anything.
 """
 
+import gc
 import json
 import re
 import sys
@@ -38,7 +39,10 @@ objects = [[] for _ in range(1400000 if "big" in options else 0)]
 window = deque(maxlen=None if "keep" in options else 60 if "held" in options else 0)
 Path("/proc/self/clear_refs").write_text("5")
 rss, clock = status("VmRSS"), time.process_time()
-for _ in range(128 if "keep" in options else 250 if "numpy" in options else 7200):
+for count in range(128 if "keep" in options else 250 if "numpy" in options else 7200):
     window.append(make())
+    # The young collections of a program that does other work too. They make held frames old.
+    if "held" in options and count % 60 == 0:
+        gc.collect(1)
 cost = {"excess": round(status("VmHWM") - rss, 1), "cpu": (time.process_time() - clock) * 1000}
 print(json.dumps(cost | (sys.modules["extmem"].stats() if "extmem" in sys.modules else {})))

@@ -31,7 +31,7 @@ watch_mode_runs_modules_and_commands()
 
 tap_case 'control' excess -ge 100 $python $stream uncharged
 tap_case 'cycles' excess -le 64 $python $stream set_size
-tap_case 'control: held, big heap' excess -ge 200 $python $stream uncharged held big
+tap_case 'control: held, big heap' excess -ge 1000 $python $stream uncharged held big
 tap_case 'held, big heap' excess -le 200 $python $stream set_size held big
 tap_case 'NumPy: control' excess -ge 1000 $python $stream numpy
 tap_case 'NumPy: watch' excess -lt 200 $python -m extmem $stream numpy

@@ -13,10 +13,13 @@
 
 /* It is ignored by default, and few programs claim it. */
 #define WAKE_SIGNAL	SIGURG
+/* Of several threads that are allocating, the first to get the GIL answers. */
+#define MAX_CHOSEN	16
 
 /* All under the GIL. */
-static pthread_t main_thread, chosen;
-static bool knows_main, has_chosen, queued;
+static pthread_t main_thread, chosen[MAX_CHOSEN];
+static unsigned int nr_chosen;
+static bool knows_main, queued;
 static PyObject *signal_module, *handler;
 static struct sigaction pythons_action;
 
@@ -25,11 +28,19 @@ bool threads_is_main(void)
 	return knows_main && pthread_equal(main_thread, pthread_self());
 }
 
-/* Another thread may have been chosen since this one was. */
+static bool is_chosen(pthread_t thread)
+{
+	for (unsigned int i = 0; i < nr_chosen && i < MAX_CHOSEN; i++)
+		if (pthread_equal(chosen[i], thread))
+			return true;
+	return false;
+}
+
+/* Another thread may have answered since this one was chosen. */
 static void answer(void)
 {
-	if (has_chosen && pthread_equal(chosen, pthread_self()) && !PyErr_Occurred()) {
-		has_chosen = false;
+	if (is_chosen(pthread_self()) && !PyErr_Occurred()) {
+		nr_chosen = 0;
 		extmem_runtime_dispatch(driver_runtime);
 	}
 }
@@ -71,13 +82,22 @@ static void claim_signal(void)
 		PyErr_Clear();
 }
 
+static bool is_off(void)
+{
+	struct extmem_stats stats = { .size = sizeof(stats) };
+
+	return driver_runtime && !extmem_stats(extmem_runtime_heap(driver_runtime), &stats) &&
+	       stats.mode == EXTMEM_MODE_OFF;
+}
+
 static int on_main_thread(void *unused)
 {
 	queued = false;
 	if (!knows_main) {
 		main_thread = pthread_self();
 		knows_main = true;
-		claim_signal();
+		if (!is_off())
+			claim_signal();
 	}
 	answer();
 	return PyErr_Occurred() ? -1 : 0;
@@ -103,18 +123,28 @@ static void wake_main_thread(void)
 	Py_XDECREF(current);
 }
 
+/* The main thread may have fallen asleep, and must not answer for a worker when it wakes. */
+static void add_chosen(pthread_t worker)
+{
+	if (is_chosen(main_thread))
+		nr_chosen = 0;
+	if (!is_chosen(worker))
+		chosen[nr_chosen++ % MAX_CHOSEN] = worker;
+}
+
 static void choose(pthread_t thread, PyObject *frame, enum extmem_reach why)
 {
-	chosen = thread;
-	has_chosen = true;
 	if (!pthread_equal(thread, main_thread) && frame) {
-		if (workers_call(frame, answer))
+		if (workers_call(frame, answer)) {
+			add_chosen(thread);
 			return;
+		}
 		extmem_driver_lacks();
 		if (why != EXTMEM_REACH_URGENT)
 			return;
-		chosen = main_thread;
 	}
+	chosen[0] = main_thread;
+	nr_chosen = 1;
 	call_main_thread();
 	if (why == EXTMEM_REACH_URGENT)
 		wake_main_thread();
@@ -139,7 +169,7 @@ static void choose_among(PyObject *frames, enum extmem_reach why)
 {
 	size_t count = 0, most = PyDict_Size(frames);
 	pthread_t *threads = calloc(most + 1, sizeof(*threads));
-	PyObject *ident, *frame = NULL;
+	PyObject *ident, *frame, *its_frame = NULL;
 	Py_ssize_t at = 0;
 	int index;
 
@@ -147,10 +177,15 @@ static void choose_among(PyObject *frames, enum extmem_reach why)
 		threads[count++] = PyLong_AsUnsignedLong(ident);
 	index = extmem_runtime_allocator(driver_runtime, threads, count, why);
 	at = 0;
-	for (int i = 0; i <= index; i++)
-		PyDict_Next(frames, &at, NULL, &frame);
+	for (int i = 0; index >= 0 && PyDict_Next(frames, &at, NULL, &frame); i++) {
+		if (i == index)
+			its_frame = frame;
+		else if (extmem_runtime_also_allocates(driver_runtime, i) &&
+			 !pthread_equal(threads[i], main_thread))
+			choose(threads[i], frame, EXTMEM_REACH_DISPATCH);
+	}
 	if (index >= 0)
-		choose(threads[index], frame, why);
+		choose(threads[index], its_frame, why);
 	else if (why == EXTMEM_REACH_URGENT && extmem_runtime_is_overdue(driver_runtime))
 		choose(main_thread, NULL, why);
 	free(threads);
@@ -182,7 +217,7 @@ void threads_start(void)
 {
 	handler = NULL;
 	knows_main = false;
-	has_chosen = false;
+	nr_chosen = 0;
 	queued = false;
 	call_main_thread();
 }
@@ -190,5 +225,5 @@ void threads_start(void)
 void threads_forked(void)
 {
 	main_thread = pthread_self();
-	has_chosen = false;
+	nr_chosen = 0;
 }
