@@ -7,17 +7,20 @@
  *
  * A call that can fail returns a negative errno and changes nothing. A struct
  * that begins with ``size`` must have it set to its ``sizeof``; any other
- * member may be left zero for its default.
+ * member may be left zero for its default. Such a struct grows only at its end,
+ * and the library accepts the smaller one of an older caller: it takes the
+ * missing members as zero, and writes no further than ``size``.
  *
- * One thread at a time *holds* a heap, at first the one that created it. Only
- * that thread may poll. Any thread may charge and release, but calls on one
- * &struct extmem_charge must not overlap.
+ * A heap belongs to one thread at a time, called *the heap's thread*. At first
+ * that is the one that created it. Only that thread may poll. Any thread may
+ * charge and release, but calls on one &struct extmem_charge must not overlap.
  *
  * A charge, a release, a counted allocation, an estimator and ``wake`` are
- * *allocation points*: they never collect. extmem_poll(), extmem_dispatch()
- * and extmem_reserve() are *safe points*. A safe point inside an allocation
- * point, inside ``collect``, or on a thread that does not hold the heap is a
- * *violation*: it is refused and counted.
+ * *allocation points*: they never collect. A charge only counts and signals.
+ * extmem_poll(), extmem_dispatch() and extmem_reserve() are *safe points*, which
+ * may read the limits and collect. A safe point inside an allocation point,
+ * inside ``collect``, or on any thread but the heap's is a *violation*: it is
+ * refused and counted.
  *
  * After fork() a child's heaps and types stay valid and start from zero, and
  * inherited charges release as no-ops. The child must call extmem_heap_fd()
@@ -65,9 +68,10 @@ struct extmem_charge {
 /**
  * enum extmem_status - what a charge answers
  * @EXTMEM_OK: nothing is asked of the runtime.
- * @EXTMEM_PENDING: a request awaits the next safe point.
- * @EXTMEM_OVERDUE: it has waited while the heap grew by 64 MiB, or by the room
- *	that was left if that is less. See extmem_valve().
+ * @EXTMEM_PENDING: the next safe point has work. That is a request, or only a
+ *	look at the limits, which may find that no collection is needed.
+ * @EXTMEM_OVERDUE: a request has waited while the heap grew by 64 MiB, or by the
+ *	room that was left if that is less. See extmem_valve().
  */
 enum extmem_status {
 	EXTMEM_OK,
@@ -124,11 +128,11 @@ enum extmem_reason {
 /**
  * struct extmem_request - what ``collect`` is asked to do
  * @kind: young or full.
- * @level: moderate or critical. It may rise between the slices of a cycle.
+ * @level: moderate or critical. It may rise between the slices of a collection.
  * @reason: why.
- * @resumed: this call continues a cycle that answered %EXTMEM_MORE.
- * @budget_ns: the time that this slice may take; 0 asks for the whole cycle.
- * @grown: the bytes charged since the cycle began.
+ * @resumed: this call continues a collection that answered %EXTMEM_MORE.
+ * @budget_ns: the time that this slice may take; 0 asks for the whole collection.
+ * @grown: the bytes charged since the collection began.
  * @slack: the value of @grown at which the request turns critical.
  */
 struct extmem_request {
@@ -144,10 +148,11 @@ struct extmem_request {
 /**
  * enum extmem_answer - what ``collect`` answers
  * @EXTMEM_DONE: the collection is over.
- * @EXTMEM_MORE: not finished; the poll stays armed for another slice.
+ * @EXTMEM_MORE: it is not finished; the next poll runs another slice.
  * @EXTMEM_LATE: it, or its finalizers, will end later, and the runtime will
  *	then call extmem_collected(). Nothing more is requested until it does.
- * @EXTMEM_DECLINED: nothing was collected; ask again after more growth.
+ * @EXTMEM_DECLINED: nothing was collected. The request is not served, and comes
+ *	again after more growth, or as critical while room is short.
  */
 enum extmem_answer {
 	EXTMEM_DONE,
@@ -165,14 +170,15 @@ enum extmem_answer {
  * @ctx: passed to each callback.
  * @collect: run the collector; required. Called at safe points only. It may
  *	charge and release, and must return: no longjmp(), no exception.
- * @wake: a request has been armed; arrange a safe point. Called once for each
- *	request, on whichever thread charged.
+ * @wake: arrange a safe point. Called once for each request, and also when the
+ *	heap only has to look at the limits, so ``collect`` need not follow. It
+ *	runs on whichever thread charged, which may be watch mode's.
  * @trim: give freed memory back to the kernel; malloc_trim() by default.
  * @conservative: a collection that is safe at an allocation point, for
  *	extmem_valve().
  * @sites: the names of the runtime's safe points, ending with NULL, for verify
  *	mode; they must outlive the heap. See extmem_poll_at().
- * @slice_ns: the time budget of one slice of a moderate request; 0 for none.
+ * @slice_ns: the time allowed for one slice of a moderate request; 0 for no slices.
  * @headroom: collect fully at this growth, in place of the pacing rule.
  * @max_candidates: the bound on extmem_track(); 4,096 by default.
  * @flags: %EXTMEM_HEAP_YOUNG if @collect has a cheaper, young kind.
@@ -193,7 +199,7 @@ struct extmem_heap_opts {
 };
 
 /**
- * extmem_heap_create() - introduce a collector, held by the calling thread
+ * extmem_heap_create() - introduce a collector, whose thread is the calling one
  * @opts: its callbacks; copied.
  * @heap: receives the heap.
  *
@@ -206,7 +212,7 @@ EXTMEM_API int extmem_heap_create(const struct extmem_heap_opts *opts, struct ex
 
 /**
  * extmem_heap_destroy() - end a heap
- * @heap: the heap, or NULL. No other thread may be using it as its holder.
+ * @heap: the heap, or NULL. No other thread may be using it as the heap's thread.
  *
  * No callback runs after this returns: it waits for a ``wake`` in flight.
  * Charges may still be released, and counted blocks freed.
@@ -229,18 +235,18 @@ EXTMEM_API void extmem_heap_ref(struct extmem_heap *heap);
 EXTMEM_API void extmem_heap_unref(struct extmem_heap *heap);
 
 /**
- * extmem_heap_enter() - make the calling thread the heap's holder
+ * extmem_heap_enter() - make the calling thread the heap's thread
  * @heap: the heap.
  *
- * The runtime's own lock must order this after every call by the last holder.
- * If that thread may go on charging without the lock, it must have called
- * extmem_heap_leave(). Cheap when the caller holds the heap already.
+ * The runtime's own lock must order this after every call by the heap's last
+ * thread. If that thread may go on charging without the lock, it must have called
+ * extmem_heap_leave(). The call is cheap on the heap's own thread.
  */
 EXTMEM_API void extmem_heap_enter(struct extmem_heap *heap);
 
 /**
- * extmem_heap_leave() - leave the heap with no holder
- * @heap: a heap that the caller holds.
+ * extmem_heap_leave() - leave the heap with no thread
+ * @heap: the calling thread's heap.
  */
 EXTMEM_API void extmem_heap_leave(struct extmem_heap *heap);
 
@@ -248,7 +254,8 @@ EXTMEM_API void extmem_heap_leave(struct extmem_heap *heap);
  * extmem_heap_fd() - a descriptor for the runtime's event loop
  * @heap: the heap.
  *
- * It is readable when extmem_dispatch() has work. It belongs to the heap.
+ * It is readable when extmem_dispatch() has work. It belongs to the heap. If the
+ * program has closed it, another call returns a new one.
  *
  * Return: the descriptor, or a negative errno.
  */
@@ -272,8 +279,8 @@ EXTMEM_API int extmem_heap_timeout(struct extmem_heap *heap);
  * @sole_owner: whether the wrapper alone keeps the object alive, given that the
  *	runtime accounts for ``refs`` of its references: the wrapper's own, and
  *	one for each live view.
- * @flags: %EXTMEM_TYPE_UNCOUNTED keeps the type off the books: its bytes are
- *	shown apart, and bring no collection.
+ * @flags: %EXTMEM_TYPE_UNCOUNTED keeps the type's bytes out of the heap's total.
+ *	They are shown apart, and bring no collection.
  */
 struct extmem_type_opts {
 	size_t size;
@@ -354,8 +361,9 @@ EXTMEM_API int extmem_own(struct extmem_charge *charge, struct extmem_type *type
  * @type: its type. Without ``estimate`` and ``sole_owner`` nothing happens.
  * @object: the native object, which must live until @charge is released or set.
  *
- * extmem_dispatch() checks the candidate: the next one if the holder recorded
- * it, otherwise after 16 ms, and again with back-off while it is shared.
+ * The object becomes a candidate, which extmem_dispatch() checks. The first check
+ * is at the next dispatch if the heap's thread made this call, and otherwise after
+ * 16 ms. It is repeated less and less often while the object is shared.
  *
  * Return: 0, ``-ENOMEM``, ``-ESHUTDOWN``, or ``-ENOBUFS`` past the heap's bound.
  */
@@ -375,13 +383,13 @@ EXTMEM_API int extmem_track(struct extmem_charge *charge, struct extmem_type *ty
 EXTMEM_API int extmem_view(struct extmem_charge *view, const struct extmem_charge *charge);
 
 /**
- * extmem_share() - charge a backing store that many wrappers hold, once
+ * extmem_share() - charge a buffer that many wrappers hold, once
  * @charge: this wrapper's charge. Whatever it held is replaced.
  * @type: its type, in any heap.
- * @store: the store's address, which identifies it in the process.
- * @bytes: the store's size. The latest figure counts.
+ * @store: the buffer's address, which identifies it in the process.
+ * @bytes: the buffer's size. The latest figure counts.
  *
- * The bytes count under one of the types that hold the store, and pass to
+ * The bytes count under one of the types that hold the buffer, and pass to
  * another when that type's last wrapper goes.
  *
  * Return: as extmem_set(), or ``-ENOMEM``.
@@ -402,6 +410,9 @@ EXTMEM_FAST bool extmem_pending(const struct extmem_heap *heap);
 /**
  * extmem_poll() - a safe point: serve the pending request, or one slice of it
  * @heap: the heap.
+ *
+ * It first looks at the limits, if a charge has asked for that. This reads files,
+ * or waits for the module to take a sample.
  *
  * Return: 1 if ``collect`` ran, 0 if not, as inside a zone; ``-EPERM`` or
  * ``-EDEADLK`` for a violation.
@@ -442,15 +453,15 @@ EXTMEM_API int extmem_reserve(struct extmem_heap *heap, uint64_t bytes);
 
 /**
  * extmem_collected() - a late collection, or the runtime's own, has ended
- * @heap: a heap that the caller holds.
- * @kind: what was collected. A young one does not end a full cycle.
+ * @heap: the calling thread's heap.
+ * @kind: what was collected. A young one does not end a full collection.
  *
  * Inside ``collect`` it only says that a young request got a full collection.
  */
 EXTMEM_API void extmem_collected(struct extmem_heap *heap, enum extmem_kind kind);
 
 /**
- * extmem_park() - leave the runtime's own cycle for the next poll to continue
+ * extmem_park() - leave the runtime's own collection for the next poll to continue
  * @heap: the heap.
  *
  * For a collector that works from its allocations and has reached a phase that
@@ -460,19 +471,19 @@ EXTMEM_API void extmem_park(struct extmem_heap *heap);
 
 /**
  * extmem_inhibit() - enter a zone in which nothing is collected
- * @heap: a heap that the caller holds. Zones nest.
+ * @heap: the calling thread's heap. Zones nest.
  */
 EXTMEM_API void extmem_inhibit(struct extmem_heap *heap);
 
 /**
  * extmem_allow() - leave a zone; a request is still owed to the next poll
- * @heap: a heap that the caller holds. Outside a zone this is a violation.
+ * @heap: the calling thread's heap. Outside a zone this is a violation.
  */
 EXTMEM_API void extmem_allow(struct extmem_heap *heap);
 
 /**
  * extmem_valve() - the counted last resort, when a charge answers overdue
- * @heap: a heap that the caller holds.
+ * @heap: the calling thread's heap.
  *
  * Return: 1 if ``conservative`` ran; 0 if nothing is overdue, or inside a zone;
  * ``-EOPNOTSUPP`` without that callback; or a violation.

@@ -16,8 +16,8 @@ struct extmem_slot {
 };
 
 struct extmem_gate {
-	void *holder;		/* its thread pointer */
-	int64_t bytes;		/* the holder's half of the total */
+	void *holder;		/* the thread pointer of the heap's thread */
+	int64_t bytes;		/* that thread's part of the total */
 	int64_t low;		/* a release that goes below this takes the slow path */
 	int64_t live;
 };
@@ -52,7 +52,7 @@ static inline struct extmem_gate *extmem_page_gate(struct extmem_page_head *page
 	return (struct extmem_gate *)page - 1;
 }
 
-/* Only the holder writes these, so no addition needs to be atomic. */
+/* Only the heap's thread writes these, so no addition needs to be atomic. */
 static inline void extmem_slot_add(struct extmem_slot *slot, int64_t bytes, int64_t objects)
 {
 	EXTMEM_STORE(slot->bytes, slot->bytes + bytes);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
 /*
  * What libextmem-preload.so tells libextmem. Neither links the other: the library
- * looks for the symbol "extmem_preload" with dlsym(), and does without if it is absent.
+ * has a weak reference to the symbol "extmem_preload", and does without if it is absent.
  */
 #ifndef EXTMEM_PRELOAD_H
 #define EXTMEM_PRELOAD_H

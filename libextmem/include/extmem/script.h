@@ -15,8 +15,8 @@ struct extmem_objects;
  * struct extmem_object - the charge of an object that has no room for one
  * @charge: the charge. It does not move.
  * @finalize: called with @data after the charge is released for the last time, or NULL.
- * @data: the adapter's.
- * @id: from 1, and small, for a runtime's weak tables.
+ * @data: passed to @finalize.
+ * @id: a small number, from 1, by which a runtime's weak table can name the object.
  */
 struct extmem_object {
 	struct extmem_charge charge;
@@ -51,8 +51,8 @@ EXTMEM_API size_t extmem_objects_count(const struct extmem_objects *objects);
 /**
  * extmem_objects_sweep() - free the objects that have died, where nothing says when they do
  * @objects: the table.
- * @is_alive: given @ctx and an id.
- * @ctx: the adapter's.
+ * @is_alive: says whether the object with an id is still alive.
+ * @ctx: passed to @is_alive.
  */
 EXTMEM_API void extmem_objects_sweep(struct extmem_objects *objects,
 				     bool (*is_alive)(void *ctx, uint32_t id), void *ctx);
@@ -89,7 +89,7 @@ EXTMEM_API struct extmem_object *extmem_object_at(const struct extmem_objects *o
 EXTMEM_API void extmem_object_free(struct extmem_objects *objects, struct extmem_object *object);
 
 /**
- * extmem_object_free_later() - leave that to extmem_objects_bury()
+ * extmem_object_free_later() - have the next extmem_objects_bury() free an object
  * @objects: the table.
  * @object: the object.
  */
@@ -100,7 +100,7 @@ EXTMEM_API void extmem_object_free_later(struct extmem_objects *objects,
  * extmem_runtime_type() - find or create a type that a script has named
  * @runtime: the runtime.
  * @name: text that need not end with a NUL.
- * @len: its bytes.
+ * @len: the length of @name, in bytes.
  *
  * Return: the type, or NULL with a sentence in extmem_last_error().
  */
@@ -111,8 +111,9 @@ EXTMEM_API struct extmem_type *extmem_runtime_type(struct extmem_runtime *runtim
  * extmem_runtime_class_type() - the type for an object that was given none
  * @runtime: the runtime.
  * @name: the name of its class, in UTF-8, or NULL. A long one is cut.
- * @len: its bytes.
- * @fallback: the name to use if that will not do. Classes take at most 32 types.
+ * @len: the length of @name, in bytes.
+ * @fallback: the name to use if there is no usable @name, or if that would be a new
+ *	type in a heap that has 32 already. The rest are kept for types that are named.
  *
  * Return: as extmem_runtime_type().
  */
@@ -134,8 +135,8 @@ EXTMEM_API struct extmem_type *extmem_runtime_type_of(struct extmem_runtime *run
  * extmem_runtime_set() - extmem_set() and extmem_runtime_poll(), with no thread woken between
  * @runtime: the runtime.
  * @charge: as for extmem_set().
- * @type: likewise.
- * @bytes: likewise.
+ * @type: as for extmem_set().
+ * @bytes: as for extmem_set().
  *
  * Return: 0 or a negative errno.
  */
@@ -145,8 +146,9 @@ EXTMEM_API int extmem_runtime_set(struct extmem_runtime *runtime, struct extmem_
 /**
  * extmem_runtime_listen() - be told when dropping caches is worthwhile
  * @runtime: the runtime.
- * @listener: called just before ``collect``, with a reason's name and "moderate" or
- *	"critical". It replaces the last one.
+ * @listener: called just before a full collection whose reason is %EXTMEM_REASON_CEILING
+ *	or a later one, with the reason's name and "moderate" or "critical". It replaces
+ *	the last listener.
  * @ctx: passed to it.
  */
 EXTMEM_API void extmem_runtime_listen(struct extmem_runtime *runtime,

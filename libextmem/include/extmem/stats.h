@@ -21,15 +21,16 @@ enum extmem_mode {
  * struct extmem_stats - a heap's figures
  * @size: ``sizeof(struct extmem_stats)``.
  * @mode: where the ceiling comes from.
- * @stalled: a late collection has not ended within a second.
- * @why: a sentence that explains @mode.
+ * @stalled: a collection that answered %EXTMEM_LATE has not ended within a second.
+ * @why: a sentence that explains @mode. For each thing that extmem lacks in this
+ *	process, such as a denied system call, a semicolon and a clause follow.
  * @id: the module's number for the heap; 0 without the module.
- * @bytes: charged now.
- * @objects: charges that are not empty.
- * @uncounted_bytes: in types that are off the books.
+ * @bytes: the bytes that are charged now.
+ * @objects: the number of charges that are not empty.
+ * @uncounted_bytes: the bytes in types that have %EXTMEM_TYPE_UNCOUNTED.
  * @floor: the lowest @bytes since the last collection.
  * @headroom: the growth above @floor at which the heap would like to collect.
- * @ceiling: the @bytes that the limits can afford; 0 if unknown.
+ * @ceiling: the @bytes that the limits and the budget allow; 0 if unknown.
  * @room: what is left under the tightest limit.
  * @peak_bytes: the highest @bytes.
  * @requests: collections asked for.
@@ -45,10 +46,10 @@ enum extmem_mode {
  * @violations: safe points refused.
  * @zone_bytes: growth inside zones.
  * @valve_firings: conservative collections run by extmem_valve().
- * @valve_in_cycle: those of them during a parked or unfinished cycle.
- * @max_poll_wait_bytes: the most growth between arming and service.
+ * @valve_in_cycle: those of them during a parked or unfinished collection.
+ * @max_poll_wait_bytes: the most growth while a request waited for a safe point.
  * @candidates: tracked objects that await a check.
- * @candidate_overflows: those refused at the bound.
+ * @candidate_overflows: candidates that were dropped or refused at the bound.
  * @verified_polls: safe points checked under ``EXTMEM_VERIFY``.
  */
 struct extmem_stats {
@@ -109,8 +110,8 @@ EXTMEM_API const char *extmem_stats_field(const struct extmem_stats *stats, unsi
  * struct extmem_type_stats - a type's figures
  * @size: ``sizeof(struct extmem_type_stats)``.
  * @name: its name, which lasts as long as the heap.
- * @bytes: charged now.
- * @objects: charges that are not empty.
+ * @bytes: the bytes that are charged now.
+ * @objects: the number of charges that are not empty.
  * @flags: as in &struct extmem_type_opts.
  */
 struct extmem_type_stats {
@@ -136,7 +137,7 @@ EXTMEM_API int extmem_type_stats(struct extmem_heap *heap, unsigned int index,
  * struct extmem_room - the tightest limit that this process can see in files
  * @size: ``sizeof(struct extmem_room)``.
  * @limit: the limit, or the host's memory.
- * @room: what is left under it, less a reserve.
+ * @room: what is left under it, less a safety margin.
  * @cgroup_version: 1 or 2 if the limit is a cgroup's, 0 if it is the host's.
  */
 struct extmem_room {

@@ -13,8 +13,8 @@ struct extmem_watch;
  * struct extmem_watch_opts - how to estimate unreported bytes
  * @size: ``sizeof(struct extmem_watch_opts)``.
  * @ctx: passed to @managed.
- * @managed: the resident bytes of the runtime's own heap, which are left
- *	out. Called on the thread that samples. NULL for none.
+ * @managed: returns the resident bytes of the runtime's own heap, which are left
+ *	out of the estimate. Called on the thread that samples. NULL for none.
  * @flags: %EXTMEM_WATCH_THREAD samples from the library's service thread, which
  *	never wakes in an idle program. @managed must then be safe on any thread.
  *	%EXTMEM_WATCH_MAPPED says that the runtime maps its heap, and does not take
@@ -35,7 +35,7 @@ struct extmem_watch_opts {
  *
  * Bytes that any heap has charged are left out, so they count once, and so is
  * what was in use before the first watch. The watches of one process divide the
- * estimate by the CPU time of the threads that made them.
+ * estimate's growth by the recent CPU time of the threads that made them.
  *
  * Return: 0, ``-EINVAL``, ``-ENOMEM``, ``-EAGAIN`` if there can be no thread, or
  * an error of extmem_type().
@@ -47,10 +47,11 @@ EXTMEM_API int extmem_watch_create(struct extmem_heap *heap, const struct extmem
  * extmem_watch_sample() - refresh the estimate, if that is worth its cost now
  * @watch: the watch. This is an allocation point, for any thread.
  *
- * Most calls only read the clock. After fork() the child's first call restarts
- * the estimate from zero, and the thread if there was one.
+ * Most calls only read the clock; the others read ``/proc/self/statm``. After
+ * fork() the child's first call restarts the estimate from zero, and the service
+ * thread if the watch uses it.
  *
- * Return: as extmem_set(), or ``-EAGAIN`` if the thread could not restart.
+ * Return: %EXTMEM_OK, %EXTMEM_PENDING, or ``-EAGAIN`` if the thread could not restart.
  */
 EXTMEM_API int extmem_watch_sample(struct extmem_watch *watch);
 

@@ -13,14 +13,14 @@
  * struct extmem_python - the interpreter's heap, which lasts as long as the process
  * @size: the size of this struct in the adapter that made it.
  * @api: the calls that charge, track and share. They need no GIL, and never
- *	collect: a thread of the program is brought to a safe point for that.
+ *	collect. The driver brings the allocating thread to a safe point for that.
  * @heap: the heap.
  * @attach: with the GIL, the charge that ``get_size`` and ``holders`` know for an
  *	object. It is released when the object's weak references are cleared, so do
  *	that before freeing what it tracks. NULL with an exception set on failure.
  *	A binding may instead embed a charge, and release it itself.
  * @poll: with the GIL, a safe point: collect now if that is owed. It is cheap
- *	when it is not, and spares that wait.
+ *	when nothing is owed, and collects sooner than the driver would.
  */
 struct extmem_python {
 	size_t size;
