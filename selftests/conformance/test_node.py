@@ -32,7 +32,7 @@ def test_a_stable_binding_is_bounded_in_a_loop_that_yields(mode):
 
 
 def assert_top_says(words, pid):
-    command = ["extmemctl", "top", "--interval", "100ms", "--pid", str(pid)]
+    command = ["env", "TERM=vt100", "extmemctl", "top", "--interval", "100ms", "--pid", str(pid)]
     screen, terminal = os.openpty()
     text = bytearray()
 
@@ -40,7 +40,7 @@ def assert_top_says(words, pid):
         text.extend(os.read(screen, 4096))
         return words.encode() in text
 
-    with subprocess.Popen(command, stdin=terminal, stdout=terminal, env=os.environ | {"TERM": "vt100"}) as top:
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal) as top:
         os.close(terminal)
         try:
             eventually(says_them, f"top says '{words}'")

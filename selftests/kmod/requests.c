@@ -151,7 +151,8 @@ TEST(with_no_room_a_heap_that_answered_is_asked_again_once_its_process_grows)
 TEST(where_room_never_comes_a_process_that_only_refills_what_it_trimmed_rests)
 {
 	struct heap heap = holder("rest", 32 * MiB, 0);
-	char *batch = mmap(NULL, 2 * MiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *batch = mmap(NULL, 2 * MiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
 	uint64_t end;
 	uint32_t before;
 

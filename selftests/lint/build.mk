@@ -67,8 +67,8 @@ $(NODE_MODULES): selftests/lint/package.json
 lint-node: $(NODE_MODULES)
 	$(call quiet,ESLINT,JavaScript)NODE_PATH=$< $</.bin/eslint -c selftests/lint/eslint.config.js $(LINT_JS)
 	$(call quiet,TSC,$(NODE_DIR))$</.bin/tsc --strict --noEmit --allowJs --checkJs --target es2022 \
-		--module node16 --typeRoots $</@types --types node selftests/lint/typed.mts \
-		$(wildcard $(NODE_DIR)/*.js $(NODE_DIR)/lib/*.js)
+		--module node16 --resolveJsonModule --typeRoots $</@types --types node \
+		selftests/lint/typed.mts $(wildcard $(NODE_DIR)/*.js $(NODE_DIR)/lib/*.js)
 
 lint-kmod: $(GUEST_KERNELS:%=$(O)/lint/sparse-%.ok)
 

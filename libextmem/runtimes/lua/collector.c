@@ -268,7 +268,8 @@ bool collector_poll(lua_State *L, struct adapter *adapter)
 	struct extmem_heap *heap = adapter->shared.heap;
 	bool ran;
 
-	if (!heap || !extmem_pending(heap) || !may_collect(L, true) || !safe_point_begin(L, adapter))
+	if (!heap || !extmem_pending(heap) || !may_collect(L, true) ||
+	    !safe_point_begin(L, adapter))
 		return false;
 	ran = extmem_runtime_poll(adapter->runtime);
 	safe_point_end(L, adapter, true);

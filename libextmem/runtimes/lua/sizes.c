@@ -107,7 +107,7 @@ static struct extmem_object *new_entry(lua_State *L, struct sizes *sizes)
 
 	if (!entry) {
 		luaL_error(L, "not enough memory");
-		return NULL;
+		__builtin_unreachable();
 	}
 	push_ref(L, sizes->slots_ref);
 	lua_pushvalue(L, ARG_OBJECT);

@@ -128,7 +128,7 @@ static void set_hook(struct watcher *watcher)
 		lua_sethook(L, chained_hook, watcher->hook_mask | HOOK_MASK,
 			    IS_LUAJIT ? 1 : watcher->hook_count);
 	} else if (IS_LUAJIT && lua_gc(L, LUA_GCISRUNNING, 0)) {
-		/* This makes a step of the collector due, and the last step leaves compiled code. */
+		/* This makes a collector step due, and the last step leaves compiled code. */
 		lua_gc(L, LUA_GCRESTART, 0);
 	}
 }
@@ -146,7 +146,8 @@ static void sample(struct watcher *watcher)
 	if (now - watcher->sampled_ns > watcher->stride * QUICK_NS)
 		watcher->stride = 1;
 	else
-		watcher->stride = watcher->stride < MAX_STRIDE / 2 ? 2 * watcher->stride : MAX_STRIDE;
+		watcher->stride *= 2;
+	most = most < MAX_STRIDE ? most : MAX_STRIDE;
 	if (watcher->stride > most)
 		watcher->stride = most ?: 1;
 	watcher->sampled_ns = now;

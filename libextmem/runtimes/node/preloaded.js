@@ -11,6 +11,6 @@ try {
   }
   delete process.env.EXTMEM_NODE_OPTIONS_ADDED;
   if (parseInt(process.versions.node, 10) >= 18) require('./lib/heap').native.watch();
-} catch (_) {
+} catch {
   // The program runs as it would have. "extmemctl doctor" says why a heap cannot be made.
 }

@@ -159,7 +159,7 @@ struct extmem_type *extmem_charge_type(const struct extmem_charge *charge, struc
 
 	if (!slot)
 		return charge->word ? extmem_record(charge)->type : NULL;
-	/* A charge that a child inherited is in a page that is gone, but at the same place in it. */
+	/* A child's inherited charge is in a page that is gone, but at the same place in it. */
 	state = state_of(charge->slot);
 	if (extmem_state_live(state) && state->heap != heap)
 		return NULL;

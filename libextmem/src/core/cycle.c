@@ -205,7 +205,8 @@ void extmem_cycle_collected(struct extmem_state *state, enum extmem_kind kind)
 		cycle->done = MAX(cycle->done, kind);
 	} else if (cycle->phase == PHASE_IDLE || cycle->phase == PHASE_ARMED) {
 		note_own(state, kind);
-	} else if (cycle->phase != PHASE_ENDING && (kind >= cycle->done || !state->pace.has_young)) {
+	} else if (cycle->phase != PHASE_ENDING &&
+		   (kind >= cycle->done || !state->pace.has_young)) {
 		cycle->done = MAX(cycle->done, kind);
 		finish(state);
 	}

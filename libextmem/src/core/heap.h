@@ -75,7 +75,7 @@ void extmem_process_unlock(void);
 uint64_t extmem_process_bytes(void);
 
 int extmem_check_name(const char *what, const char *name);
-int extmem_heap_init(struct extmem_heap *heap, const struct extmem_heap_opts *opts,
+int extmem_heap_init(struct extmem_heap *heap, const struct extmem_heap_opts *given,
 		     const struct extmem_host_ops *host);
 struct extmem_state *extmem_heap_state(struct extmem_heap *heap);
 void extmem_heap_drop_object(struct extmem_heap *heap, struct extmem_page_type *slot);

@@ -91,7 +91,8 @@ uint64_t extmem_pace_headroom(const struct extmem_pace *pace)
 
 enum extmem_kind extmem_pace_kind(const struct extmem_pace *pace, uint64_t total)
 {
-	if (pace->fixed || !tries_young(pace) || minus(total, pace->floor) >= growth_until_full(pace))
+	if (pace->fixed || !tries_young(pace) ||
+	    minus(total, pace->floor) >= growth_until_full(pace))
 		return EXTMEM_FULL;
 	return EXTMEM_YOUNG;
 }

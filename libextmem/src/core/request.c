@@ -112,7 +112,8 @@ static uint64_t publish_request(struct extmem_state *state)
 	const struct extmem_cycle *cycle = &state->cycle;
 	uint64_t stall_at = cycle->phase == PHASE_LATE ? cycle->waiting_since + STALL_NS : NEVER;
 	bool stalled = stall_at != NEVER && extmem_now() >= stall_at;
-	bool owed = extmem_cycle_awaits_poll(cycle), look = state->ceiling.wanted && !cycle->running;
+	bool owed = extmem_cycle_awaits_poll(cycle);
+	bool look = state->ceiling.wanted && !cycle->running;
 
 	extmem_state_flag(state, EXTMEM_HEAP_F_STALLED, stalled);
 	extmem_state_flag(state, EXTMEM_HEAP_F_LIMITED, extmem_lacks_any());
@@ -217,7 +218,7 @@ void extmem_request(struct extmem_state *state, enum extmem_kind kind, enum extm
 	extmem_unlock(state);
 }
 
-/* The result of a look. If the heap asked for it at its ceiling, and is still there, it collects. */
+/* The result of a look. A heap that asked at its ceiling, and is still there, collects. */
 void extmem_request_limits(struct extmem_state *state, const struct extmem_reading *reading,
 			   enum extmem_look how)
 {

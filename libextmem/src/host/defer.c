@@ -27,7 +27,7 @@ static uint64_t faults(void)
 
 void extmem_defer_no_longer(void)
 {
-	void (*start)(void) = LOAD(deferred.start);
+	typeof(deferred.start) start = LOAD(deferred.start);
 
 	if (start)
 		start();

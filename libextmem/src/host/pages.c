@@ -106,7 +106,8 @@ static bool move_page(struct extmem_page *page, struct extmem_page *fresh)
 		return false;
 	copy = *old;
 	*fresh = copy;
-	moved = mremap(fresh, page_size(), page_size(), MREMAP_MAYMOVE | MREMAP_FIXED, page) == page;
+	moved = mremap(fresh, page_size(), page_size(), MREMAP_MAYMOVE | MREMAP_FIXED,
+		       page) == page;
 	if (moved) {
 		add_late(&page->stats, &old->stats, &copy.stats, sizeof(copy.stats));
 		add_late(page->types, old->types, copy.types, sizeof(copy.types));

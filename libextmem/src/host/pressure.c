@@ -37,8 +37,9 @@ static bool open_source(struct extmem_fd *source, const char *path, bool is_sock
 	int fd = extmem_fd_adopt(source, is_socket ? connect_to(path) :
 				 open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 
-	return fd >= 0 &&
-	       (!len || (is_socket ? send(fd, data, len, MSG_NOSIGNAL) : write(fd, data, len)) == len);
+	if (fd < 0 || !len)
+		return fd >= 0;
+	return (is_socket ? send(fd, data, len, MSG_NOSIGNAL) : write(fd, data, len)) == len;
 }
 
 /* systemd's protocol: what to open, and what to write to it first. Returns NULL, or why not. */

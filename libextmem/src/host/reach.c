@@ -113,7 +113,9 @@ static uint64_t tend(struct extmem_client *client, enum extmem_cause cause)
 	} else {
 		reaching->tried = 0;
 	}
-	return extmem_sources_are_silent(state) ? MIN(due, reaching->received_at + RECEIVE_NS) : due;
+	if (extmem_sources_are_silent(state))
+		due = MIN(due, reaching->received_at + RECEIVE_NS);
+	return due;
 }
 
 void extmem_reach_start(struct extmem_runtime *runtime)

@@ -24,6 +24,7 @@ struct extmem_runtime {
 	struct extmem_driver driver;
 	void *ctx;
 	struct extmem_heap *heap;
+
 	LIST_ENTRY(extmem_runtime) link;	/* under the process's lock */
 
 	struct extmem_client client;

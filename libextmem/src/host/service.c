@@ -8,7 +8,7 @@
 #include "../base/os.h"
 #include "service.h"
 
-/* If the system denies sending the signal, or waiting for it, the thread looks this often instead. */
+/* Between looks, if the system denies sending the signal or waiting for it. */
 #define BLIND_NS	(10 * MSEC)
 /* Between looks at whether the program has any thread left. */
 #define ORPHAN_NS	(50 * MSEC)

@@ -9,10 +9,10 @@ struct extmem_thread_use;
 
 /* Successive readings of a runtime's threads, to find the one that is allocating. */
 struct extmem_census {
-	bool any_will_do;	/* the caller's: prefer a thread that is running to one that is not */
+	bool any_will_do;	/* the caller's: any thread that is running will do */
 	struct extmem_thread_use *threads;
 	size_t count;
-	pid_t likely;		/* it took the most page faults, the last time that there were many */
+	pid_t likely;		/* it took the most page faults, when last there were many */
 	pid_t sure;		/* it did so while a request waited */
 };
 

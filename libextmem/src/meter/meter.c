@@ -86,7 +86,7 @@ static void note_activity(struct extmem_watch *watch)
 {
 	uint64_t cpu_ns = heap_cpu_ns(watch);
 
-	watch->activity = watch->activity / 8 * 7 + (watch->cpu_ns ? minus(cpu_ns, watch->cpu_ns) : 0);
+	watch->activity = watch->activity / 8 * 7 + minus(cpu_ns, watch->cpu_ns ?: cpu_ns);
 	watch->cpu_ns = cpu_ns;
 }
 
@@ -209,7 +209,8 @@ static bool call_stale_threads(uint64_t resident)
 	bool any = false;
 
 	for_each_watch(watch) {
-		if (!watch->call_thread || distance(resident, watch->managed_resident) < STALE_BYTES ||
+		if (!watch->call_thread ||
+		    distance(resident, watch->managed_resident) < STALE_BYTES ||
 		    heap_cpu_ns(watch) < watch->managed_cpu_ns + STALE_CPU_NS)
 			continue;
 		watch->call_thread(watch->opts.ctx);

@@ -24,7 +24,7 @@ struct extmem_watch {
 	struct extmem_type *type;
 	struct extmem_charge charge;
 	uint64_t part;		/* of the estimate */
-	uint64_t top, swing;	/* its most since the last collection, and its largest fall from that */
+	uint64_t top, swing;	/* its most since a collection, and its largest fall from that */
 	uint64_t managed;	/* the callback's last answer */
 	struct extmem_rule rule;
 	bool rule_started;	/* it starts from the first estimate */

@@ -180,11 +180,16 @@ static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *
 	return false;
 }
 
-/* One piece of evidence excuses a few full collections, which may all fall in a burst. */
-static bool spend_trust(struct extmem_rule *rule, const struct extmem_collection *collection)
+/* A collection by which the level @held excuses a later full one by which it does not. */
+static bool is_trusted(struct extmem_rule *rule, const struct extmem_collection *collection,
+		       bool held)
 {
-	bool trusted = rule->trust && collection->finding != FOUND_NOTHING;
+	bool trusted;
 
+	if (held && (collection->finding == FOUND_UNKNOWN ? collection->level >= holes(collection) :
+							    collection->finding == FOUND_GARBAGE))
+		rule->trust = MIN(rule->trust + 1, MAX_TRUST);
+	trusted = rule->trust && collection->finding != FOUND_NOTHING;
 	rule->trust -= rule->trust && collection->kind == EXTMEM_FULL;
 	return trusted;
 }
@@ -207,9 +212,6 @@ bool extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collect
 		beat->credit = 0;
 		beat->listening = false;
 	}
-	if (held && (collection->finding == FOUND_GARBAGE ||
-		     (collection->finding == FOUND_UNKNOWN && collection->level >= holes(collection))))
-		rule->trust = MIN(rule->trust + 1, MAX_TRUST);
 	if (collection->finding == FOUND_NOTHING) {
 		beat->credit /= 2;
 		if (!beat->credit && collection->kind == EXTMEM_FULL)
@@ -223,7 +225,7 @@ bool extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collect
 	full->proving &= beat != full;
 	restart(beat, collection->level, collection->cpu_ns);
 	restart(young, collection->level, collection->cpu_ns);
-	return spend_trust(rule, collection);
+	return is_trusted(rule, collection, held);
 }
 
 uint64_t extmem_rule_patience(const struct extmem_rule *rule, uint64_t cpu_ns)

@@ -45,7 +45,7 @@ struct extmem_beat {
 	uint64_t ns_per_mib;	/* that the level took to grow, before the clock ran */
 	bool listening;
 	uint64_t proof_ns;	/* the shortest flat stretch that proves anything */
-	bool proving;		/* the collection that is asked for is the one that a proof brings */
+	bool proving;		/* a proof has asked for the next collection */
 	uint64_t period_ns;
 	unsigned int credit, grant;
 	unsigned int misses;

@@ -10,6 +10,7 @@
 /* The wrappers of one type that hold a store. It keeps a reference to the type's heap. */
 struct holding {
 	struct extmem_record record;
+
 	LIST_ENTRY(holding) link;
 	struct store *store;
 	uint64_t wrappers;

@@ -14,6 +14,7 @@
 
 struct extmem_candidate {
 	struct extmem_record wrapper, view;	/* what their charges point to */
+
 	TAILQ_ENTRY(extmem_candidate) link;
 	struct extmem_state *state;	/* while it is queued or being checked */
 	void *object;
@@ -286,7 +287,8 @@ static void check(struct extmem_state *state, struct extmem_candidate *candidate
 static struct extmem_candidate *first_due(struct extmem_state *state, uint64_t now, bool hurry)
 {
 	for (int level = 0; level < BACKOFF_LEVELS; level++) {
-		struct extmem_candidate *candidate = TAILQ_FIRST(&state->tracking->candidates[level]);
+		struct extmem_candidate *candidate =
+			TAILQ_FIRST(&state->tracking->candidates[level]);
 
 		if (candidate && (candidate->due <= now || (hurry && level < FIRST_RETRY)))
 			return candidate;
@@ -327,8 +329,13 @@ void extmem_track_drop_all(struct extmem_state *state)
 	extmem_records_lock();
 	if (state->tracking->checking)
 		withdraw(state->tracking->checking);
-	for (int level = 0; level < BACKOFF_LEVELS; level++)
-		while (!TAILQ_EMPTY(&state->tracking->candidates[level]))
-			dequeue(TAILQ_FIRST(&state->tracking->candidates[level]));
+	for (int level = 0; level < BACKOFF_LEVELS; level++) {
+		struct extmem_candidate *each, *next;
+
+		for (each = TAILQ_FIRST(&state->tracking->candidates[level]); each; each = next) {
+			next = TAILQ_NEXT(each, link);
+			dequeue(each);
+		}
+	}
 	extmem_records_unlock();
 }

@@ -249,7 +249,8 @@ static int drain(struct extmem_walk *walk)
 int extmem_walk_roots(struct extmem_walk *walk, const struct extmem_tracer *tracer, void *thing)
 {
 	*walk = (struct extmem_walk){ .tracer = tracer, .thing = thing };
-	if (!tracer || tracer->size < offsetof(struct extmem_tracer, trace) + sizeof(tracer->trace) ||
+	if (!tracer ||
+	    tracer->size < offsetof(struct extmem_tracer, trace) + sizeof(tracer->trace) ||
 	    !tracer->roots || !tracer->trace)
 		return -EINVAL;
 	if (thing && !node_of(walk, thing))

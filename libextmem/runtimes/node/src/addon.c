@@ -242,7 +242,8 @@ NAPI_MODULE_INIT()
 
 	if (adapter)
 		adapter->objects = extmem_objects_create();
-	if (!adapter || !adapter->objects || napi_set_instance_data(env, adapter, env_ended, NULL)) {
+	if (!adapter || !adapter->objects ||
+	    napi_set_instance_data(env, adapter, env_ended, NULL)) {
 		extmem_objects_destroy(adapter ? adapter->objects : NULL);
 		free(adapter);
 		return js_throw(env, "out of memory");
@@ -253,6 +254,7 @@ NAPI_MODULE_INIT()
 	adapter->env = env;
 	adapter->users = 1;
 	napi_define_properties(env, exports, sizeof(methods) / sizeof(methods[0]), methods);
-	napi_set_named_property(env, exports, "onFirstThread", js_boolean(env, gettid() == getpid()));
+	napi_set_named_property(env, exports, "onFirstThread",
+				js_boolean(env, gettid() == getpid()));
 	return exports;
 }

@@ -46,7 +46,8 @@ static void finish_safe_point(struct adapter *adapter)
 	napi_handle_scope scope;
 
 	extmem_objects_bury(adapter->objects);
-	if (!adapter->unsettled || adapter->settling || napi_open_handle_scope(adapter->env, &scope))
+	if (!adapter->unsettled || adapter->settling ||
+	    napi_open_handle_scope(adapter->env, &scope))
 		return;
 	adapter->settling = adapter_call(adapter, HOOK_SETTLE_LATER, 0, NULL);
 	napi_close_handle_scope(adapter->env, scope);
@@ -126,7 +127,8 @@ static void reach(void *ctx, enum extmem_reach why)
 	if (why == EXTMEM_REACH_SAMPLE)
 		__atomic_store_n(&adapter->sample_owed, true, __ATOMIC_RELAXED);
 	uv_async_send(&adapter->waker);
-	if (adapter->isolate && !__atomic_exchange_n(&adapter->interrupting, true, __ATOMIC_RELAXED))
+	if (adapter->isolate &&
+	    !__atomic_exchange_n(&adapter->interrupting, true, __ATOMIC_RELAXED))
 		isolate_interrupt(adapter->isolate, on_interrupt);
 }
 

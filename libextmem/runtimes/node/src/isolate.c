@@ -16,7 +16,9 @@ struct heap_statistics {
 	size_t rest[123];
 };
 
-struct isolate *get_current(void) V8("_ZN2v87Isolate10GetCurrentEv");
+typedef struct isolate *isolate_getter(void);
+
+isolate_getter get_current V8("_ZN2v87Isolate10GetCurrentEv");
 void request_interrupt(struct isolate *isolate, void (*callback)(struct isolate *, void *),
 		       void *data) V8("_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_");
 void notify_of_pressure(struct isolate *isolate, int level)

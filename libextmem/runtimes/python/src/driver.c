@@ -277,7 +277,8 @@ static void start_watching(void)
 	if (!Py_IsInitialized())
 		return;
 	gil = PyGILState_Ensure();
-	if (started && !driver_runtime && !extmem_runtime_create(&driver, NULL, NULL, &driver_runtime))
+	if (started && !driver_runtime &&
+	    !extmem_runtime_create(&driver, NULL, NULL, &driver_runtime))
 		extmem_runtime_watch(driver_runtime);
 	PyGILState_Release(gil);
 }

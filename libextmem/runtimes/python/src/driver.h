@@ -11,7 +11,7 @@
 #include <extmem/script.h>
 
 /* The C API documents these, and the stable ABI leaves them out. They are NULL if absent. */
-#define OPTIONAL	extern __attribute__((weak, visibility("default")))
+#define OPTIONAL	__attribute__((weak, visibility("default")))
 
 typedef int (*trace_function)(PyObject *object, PyFrameObject *frame, int what, PyObject *arg);
 
@@ -25,8 +25,8 @@ OPTIONAL void PyObject_GetArenaAllocator(struct arena_allocator *allocator);
 OPTIONAL void PyObject_SetArenaAllocator(struct arena_allocator *allocator);
 OPTIONAL void PyEval_SetTrace(trace_function function, PyObject *object);
 OPTIONAL void PyEval_SetProfile(trace_function function, PyObject *object);
-OPTIONAL PyThreadState *PyInterpreterState_ThreadHead(PyInterpreterState *interpreter);
-OPTIONAL PyThreadState *PyThreadState_Next(PyThreadState *state);
+PyThreadState *PyInterpreterState_ThreadHead(PyInterpreterState *interpreter) OPTIONAL;
+PyThreadState *PyThreadState_Next(PyThreadState *state) OPTIONAL;
 OPTIONAL int PySys_Audit(const char *event, const char *format, ...);
 
 /* driver.c */

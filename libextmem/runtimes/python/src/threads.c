@@ -173,7 +173,9 @@ static void choose_among(PyObject *frames, enum extmem_reach why)
 	Py_ssize_t at = 0;
 	int index;
 
-	while (threads && PyDict_Next(frames, &at, &ident, NULL))
+	if (!threads)
+		return;
+	while (PyDict_Next(frames, &at, &ident, NULL))
 		threads[count++] = PyLong_AsUnsignedLong(ident);
 	index = extmem_runtime_allocator(driver_runtime, threads, count, why);
 	at = 0;

@@ -29,9 +29,10 @@ def _watch(package: str) -> None:
     from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
     if sys.version_info < (3, 11) or ".abi3.so" not in EXTENSION_SUFFIXES or "t" in sys.abiflags:
         return
-    loader = ExtensionFileLoader("_extmem_child", os.path.join(package, "_native.abi3.so"))
+    name, path = "_extmem_child", os.path.join(package, "_native.abi3.so")
+    loader = ExtensionFileLoader(name, path)
     try:
-        loader.create_module(ModuleSpec(loader.name, loader, origin=loader.path))
+        loader.create_module(ModuleSpec(name, loader, origin=path))
     except ImportError:
         pass
 
