@@ -28,7 +28,7 @@ void get_heap_statistics(struct isolate *isolate, struct heap_statistics *statis
 
 struct isolate *isolate_current(void)
 {
-	return get_current && request_interrupt && notify_of_pressure && get_heap_statistics ?
+	return request_interrupt && notify_of_pressure && get_heap_statistics && get_current ?
 	       get_current() : NULL;
 }
 
