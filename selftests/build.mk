@@ -22,8 +22,13 @@ timeout_of = $(or $(patsubst $(1)=%,%,$(lastword $(filter $(1)=%,$(TEST_TIMEOUTS
 # $(call suite,NAME,TESTS[,SLOWDOWN]) gives the runner's arguments.
 suite = @$(1) $(foreach t,$(2),$(t)=$$(($(call timeout_of,$(t)) * $(or $(3),1))))
 
+# These are slow in a guest, and mostly test userspace. "make test" runs them on 6.12 alone,
+# unless TESTS names them, and "make test-kernels" runs them on the other kernels.
+ON_ONE_KERNEL := $(filter selftests/field/% selftests/harm/% %/lib/threads %/kmod/spec.sh,$(GUEST_TESTS))
+guest_tests = $(filter-out $(if $(TESTS),,$(if $(filter 6.1,$(1)),$(ON_ONE_KERNEL))),$(GUEST_TESTS))
+
 tests_on = $(strip $(call selected,$(if $(filter host,$(1)),$(HOST_TESTS),\
-	$(if $(filter vm,$(1)),$(VM_TESTS),$(GUEST_TESTS)))))
+	$(if $(filter vm,$(1)),$(VM_TESTS),$(call guest_tests,$(1))))))
 
 RUN_TESTS = . $(O)/env.sh && selftests/runner/run $(O)/test-logs
 
@@ -54,9 +59,10 @@ LOADS = $(strip $(call selected,$(filter selftests/load/%,$(GUEST_TESTS))))
 repeated = $(foreach n,$(shell seq $(1) $(REPEAT)),$(LOADS))
 
 $(O)/test-kernels.args: all $(TEST_DEPS) $(call selected,$(GUEST_TESTS)) \
-		$(foreach k,latest $(if $(LOADS),$(GUEST_KERNELS)),$(O)/kmod/$(k)/extmem.ko)
+		$(foreach k,$(ALL_KERNELS),$(O)/kmod/$(k)/extmem.ko)
 	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2)) \
-		$(foreach k,$(GUEST_KERNELS),$(call suite,$(k),$(call repeated,1))) >$@
+		$(call suite,6.1,$(call selected,$(ON_ONE_KERNEL)) $(call repeated,1)) \
+		$(call suite,6.12,$(call repeated,1)) >$@
 
 test-kernels: setup
 	+$(Q)$(REMAKE) $(O)/test-kernels.args

@@ -156,8 +156,9 @@ TEST(where_room_never_comes_a_process_that_only_refills_what_it_trimmed_rests)
 	uint64_t end;
 	uint32_t before;
 
-	leave_no_room("rest");
+	madvise(batch, 2 * MiB, MADV_NOHUGEPAGE);
 	memset(batch, 1, 2 * MiB);
+	set_limit_above_use("rest", RESERVE / 4);
 	ASSERT_TRUE(eventually(asked(&heap)));
 	serve(&heap);
 	ASSERT_TRUE(is_left_asleep(&heap));

@@ -109,6 +109,7 @@ TEST(an_idle_client_attaches_to_a_module_that_is_loaded_later)
 	unload();
 	runtime_start(&rt);
 	make_garbage(123);
+	ASSERT_FALSE(readable_within(0));
 	load();
 	ASSERT_TRUE(readable_within(20000));
 	extmem_dispatch(rt.heap);
@@ -169,6 +170,7 @@ TEST(only_the_kernel_is_believed)
 	/* The heap stays alone, and would register at the next word that the family is there. */
 	must(write_file(cap, "0") && !seteuid(NOBODY));
 	runtime_start(&rt);
+	ASSERT_FALSE(readable_within(0));
 	must(!seteuid(0) && write_file(cap, "4096"));
 	fd = open_socket();
 	genlmsg_put(forged, 0, 0, GENL_ID_CTRL, 0, 0, CTRL_CMD_NEWFAMILY, 1);
