@@ -32,7 +32,9 @@ def test_a_busy_program_is_bounded(subject):
 
 def test_it_collects_young_objects_alone_only_if_it_declares_so(subject, driver):
     subject.do("generational")
-    subject.assert_bounded()
+    # A runtime may need its loop to turn for a young collection.
+    for _ in range(BLOCKS // 4):
+        subject.do("churn", 2)
     subject.do("turn")
     heap, = subject.heaps()
     assert (heap["full_collections"] < heap["collections"]) == ("young" in declared(driver))
