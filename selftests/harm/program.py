@@ -30,9 +30,9 @@ def run(mode, name, *arguments, driver=DRIVERS["python"], **how):
     return json.loads(output(driver.command(mode, PROGRAMS / name, *arguments, **how)))
 
 
-def bounded(mode, name, *arguments, bound=BOUND_MIB, **how):
+def bounded(mode, name, *arguments, **how):
     """Returns the figures but for the peak. Without extmem that must be over the bound."""
     figures = run(mode, name, *arguments, **how)
     peak = figures.pop("peak")
-    assert (peak >= bound) == (mode == "plain"), f"the peak is {peak} MiB"
+    assert (peak >= BOUND_MIB) == (mode == "plain"), f"the peak is {peak} MiB"
     return figures

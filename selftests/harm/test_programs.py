@@ -3,7 +3,7 @@
 
 import pytest
 from drivers import BUILD, DRIVERS, MODES
-from program import BOUND_MIB, PROGRAMS, bounded, output, run
+from program import PROGRAMS, bounded, output, run
 
 with_control = pytest.mark.parametrize("mode", ["plain", *MODES])
 
@@ -16,8 +16,7 @@ def test_thread_bound_finalizers_lose_no_row(mode, main_thread):
 
 @with_control
 def test_thread_pool_runs_its_own_finalizers(mode):
-    # Our thread waits for the GIL behind all four, so the bound is that of four threads.
-    assert bounded(mode, "pool.py", bound=2 * BOUND_MIB) == {"finalized": 160, "elsewhere": 0}
+    assert bounded(mode, "pool.py") == {"finalized": 160, "elsewhere": 0}
 
 
 @with_control

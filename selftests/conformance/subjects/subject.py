@@ -10,6 +10,8 @@ import threading
 import time
 
 native = ctypes.PyDLL(os.environ["SUBJECT_NATIVE"] + "/native.so")
+# Like NumPy and Pillow, it lets go of the GIL to fill a block.
+native.block_new = ctypes.CDLL(native._name).block_new
 native.block_new.restype = ctypes.c_void_p
 native.block_free.argtypes = [ctypes.c_void_p]
 

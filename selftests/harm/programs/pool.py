@@ -3,6 +3,7 @@
 
 import gc
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from common import Cycle, report
@@ -21,6 +22,7 @@ def work(_):
     together.wait()
     for _ in range(40):
         Job()
+        time.sleep(0.01)
     together.wait()
     gc.collect()
     together.wait()
