@@ -26,7 +26,7 @@ def test_thread_bound_tcl_does_not_abort(mode):
 
 @with_control
 def test_a_daemon_keeps_its_logs(mode):
-    assert bounded(mode, "daemon.py") == {"child": 0, "logs": ["c"] * 8}
+    assert bounded(mode, "daemon.py") == {"child": 0, "logs": ["c"] * 64}
 
 
 def test_slow_finalizers_do_not_raise_the_peak():

@@ -115,7 +115,7 @@ TEST(the_host_closes_our_descriptors_and_reuses_their_numbers)
 	EXPECT_FALSE(readable_within(0));
 	closefrom(3);
 	must(!pipe2(ends, O_NONBLOCK) && write(ends[1], "x", 1) == 1);
-	for (int i = 0; i < 16; i++)
+	for (int i = 0; i < 64; i++)
 		last = dup(ends[i % 2]);
 
 	must_pace();

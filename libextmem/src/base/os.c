@@ -8,6 +8,9 @@
 #include "error.h"
 #include "os.h"
 
+/* Under 64, since Linux is slow to enlarge the table of a process that has threads. */
+#define FIRST_FD	48
+
 /*
  * An inode does not identify a descriptor: every epoll set and timer has the same one.
  * So ours also carry EXTMEM_SIGNAL, which tells them from the host's, and the latest
@@ -52,19 +55,27 @@ ssize_t extmem_read_file(const char *path, char *text, size_t size)
 	return len;
 }
 
+/* The low numbers are the host's. One that was started with no stdout must not print into ours. */
+static int move_up(int low)
+{
+	int fd = fcntl(low, F_DUPFD_CLOEXEC, FIRST_FD);
+
+	if (fd < 0 && low > STDERR_FILENO)
+		return low;
+	if (fd < 0)
+		fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	close(low);
+	return fd;
+}
+
 /* @fd may be a failed call's result. Returns the descriptor or a negative errno. */
 int extmem_fd_adopt(struct extmem_fd *owned, int fd)
 {
 	struct stat st;
 	int err;
 
-	/* A host that was started with no stdout must not print into ours. */
-	if (fd >= 0 && fd <= STDERR_FILENO) {
-		int low = fd;
-
-		fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-		close(low);
-	}
+	if (fd >= 0 && fd < FIRST_FD)
+		fd = move_up(fd);
 	if (fd < 0)
 		return -errno;
 	if (fstat(fd, &st) || fcntl(fd, F_SETSIG, EXTMEM_SIGNAL)) {

@@ -21,7 +21,7 @@
 /* A change of this size keeps looks frequent for a while. */
 #define STIR_BYTES	MiB
 #define STIR_NS		(50 * MSEC)
-/* A runtime's figure is stale once its thread has run, and resident memory moved, this much. */
+/* A runtime's figure is stale once its thread has run, and memory has moved, this much. */
 #define STALE_CPU_NS	(MSEC / 4)
 #define STALE_BYTES	(2 * MiB)
 #define WAKE_BYTES	(8 * MiB)
@@ -105,6 +105,7 @@ static struct extmem_measures measure(struct extmem_watch *caller, uint64_t resi
 			watch->managed = watch->opts.managed(watch->opts.ctx);
 			watch->managed_cpu_ns = watch->cpu_ns;
 			watch->managed_resident = resident;
+			watch->managed_allocated = measures.allocated;
 		}
 		if (watch->opts.flags & EXTMEM_WATCH_MAPPED)
 			measures.mapped += watch->managed;
@@ -187,6 +188,8 @@ static uint64_t follow_rules(void)
 			continue;
 		extmem_lock(state);
 		collecting = extmem_cycle_begun(&state->cycle);
+		if (state->cycle.phase == PHASE_IDLE)
+			extmem_rule_no_request(&watch->rule);
 		extmem_unlock(state);
 		watch->top = collecting ? 0 : MAX(watch->top, watch->part);
 		watch->swing = MAX(watch->swing, minus(watch->top, watch->part));
@@ -209,8 +212,10 @@ static bool call_stale_threads(uint64_t resident)
 	bool any = false;
 
 	for_each_watch(watch) {
-		if (!watch->call_thread ||
-		    distance(resident, watch->managed_resident) < STALE_BYTES ||
+		uint64_t moved = MAX(distance(resident, watch->managed_resident),
+				     distance(allocated_bytes(), watch->managed_allocated));
+
+		if (!watch->call_thread || moved < STALE_BYTES ||
 		    heap_cpu_ns(watch) < watch->managed_cpu_ns + STALE_CPU_NS)
 			continue;
 		watch->call_thread(watch->opts.ctx);

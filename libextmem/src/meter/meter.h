@@ -30,7 +30,8 @@ struct extmem_watch {
 	bool rule_started;	/* it starts from the first estimate */
 	clockid_t clock;	/* of the thread that runs the heap, or of the first thread */
 	uint64_t cpu_ns;	/* on that clock, at the last estimate */
-	uint64_t managed_cpu_ns, managed_resident;	/* at the callback's last answer */
+	/* At the callback's last answer. */
+	uint64_t managed_cpu_ns, managed_resident, managed_allocated;
 	uint64_t activity;	/* recent CPU time, by which growth is divided */
 };
 

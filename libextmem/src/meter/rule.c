@@ -27,6 +27,7 @@ static void restart(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 static void stop(struct extmem_beat *beat)
 {
 	beat->listening = false;
+	beat->proving = false;
 	beat->hidden = 0;
 	beat->period_ns = 0;
 	beat->credit = 0;
@@ -113,6 +114,15 @@ int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
 	kind = decide(rule, level, cpu_ns);
 	rule->asked = kind >= 0;
 	return kind;
+}
+
+void extmem_rule_no_request(struct extmem_rule *rule)
+{
+	if (!rule->asked)
+		return;
+	rule->asked = false;
+	stop(&rule->beat[EXTMEM_YOUNG]);
+	stop(&rule->beat[EXTMEM_FULL]);
 }
 
 /* Where much comes and goes by itself, the allocator fragments, and that makes new highs too. */

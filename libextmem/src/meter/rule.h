@@ -62,6 +62,8 @@ struct extmem_rule {
 void extmem_rule_start(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
 /* Returns the kind of collection that is due, or -1. */
 int extmem_rule_look(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
+/* None is open. If the rule was waiting for one, it was declined or settled otherwise. */
+void extmem_rule_no_request(struct extmem_rule *rule);
 /* Returns whether it has probably freed memory, whatever the level says. */
 bool extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collection *collection);
 /* The longest wait for the next look that would not miss a beat or blur a proof; or NEVER. */

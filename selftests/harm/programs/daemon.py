@@ -7,7 +7,7 @@ import tempfile
 from common import churn, report
 
 os.closerange(3, 1024)
-logs = [tempfile.TemporaryFile(buffering=0) for _ in range(8)]
+logs = [tempfile.TemporaryFile(buffering=0) for _ in range(64)]
 churn(150)
 if os.fork() == 0:
     os._exit(sum(os.write(log.fileno(), b"c") != 1 for log in logs))
