@@ -86,7 +86,7 @@ static void note_activity(struct extmem_watch *watch)
 {
 	uint64_t cpu_ns = heap_cpu_ns(watch);
 
-	watch->activity = watch->activity / 8 * 7 + minus(cpu_ns, watch->cpu_ns ?: cpu_ns);
+	watch->activity = watch->activity / 2 + minus(cpu_ns, watch->cpu_ns ?: cpu_ns);
 	watch->cpu_ns = cpu_ns;
 }
 
