@@ -220,7 +220,7 @@ make test-cpython
 make bench       print the benchmark tables, and then the marks that were missed
 make field       run real programs with and without "extmemctl run", and list the missed marks
                    PROGRAMS='svg tables'  only those; ROUNDS=1 runs each once, not 3 times
-                   VARIANTS='base big'    of base, long, jemalloc, mimalloc, big and limit
+                   VARIANTS='base big'    of base, long, jemalloc, mimalloc, big, own and limit
                    WATCH=1                also in watch mode, with no preload
 make lint        run every checker; FILES='a.c b.sh' checks only those
 make docs        build the manual, in $(O)/docs

@@ -28,6 +28,11 @@ DRIVERS_DIR := $(O)/lib/extmem
 DRIVERS :=
 driver = $(eval $(call copy_rule,$(2),$(DRIVERS_DIR)/$(1)))$(eval DRIVERS += $(1))$(eval \
 	ALL += $(DRIVERS_DIR)/$(1))$(eval install-drivers: $(DRIVERS_DIR)/$(1))
+
+# $(call known_driver,Lua 5.4,lua5.4.so) has "doctor" look for it. Call it outside any conditional.
+KNOWN_DRIVERS :=
+known_driver = $(eval KNOWN_DRIVERS += { "$(1)", "$(2)" },)
+
 ALL += $(call library_beside,$(DRIVERS_DIR)) $(call library_beside,$(DRIVERS_DIR)/node)
 
 ALL += $(LIBEXTMEM_SO) $(LIBEXTMEM_A) $(O)/lib/pkgconfig/extmem.pc

@@ -107,7 +107,7 @@ static void start_by(const char *name, const char *driver_name)
 	free(driver);
 }
 
-void lua_find(void)
+static void lua_find(void)
 {
 	const char *ident = find_symbol(RTLD_DEFAULT, "lua_ident");
 	bool unversioned = getenv("LUA_INIT") && !getenv("LUA_INIT_5_4");
@@ -117,3 +117,4 @@ void lua_find(void)
 	else if (find_symbol(RTLD_DEFAULT, "luaJIT_setmode") && program_is_called("luajit"))
 		start_by("LUA_INIT", "luajit.so");
 }
+RUNTIME_FINDER(lua_find);

@@ -125,7 +125,7 @@ static void add_require(const char *script)
 	free(options);
 }
 
-void node_find(void)
+static void node_find(void)
 {
 	char *script;
 
@@ -137,3 +137,4 @@ void node_find(void)
 		add_require(script);
 	free(script);
 }
+RUNTIME_FINDER(node_find);

@@ -53,7 +53,7 @@ static bool ask_for_start(void)
 
 #define FIND(name)	(python.name = find_symbol(RTLD_DEFAULT, #name))
 
-void python_find(void)
+static void python_find(void)
 {
 	const unsigned long *version = find_symbol(RTLD_DEFAULT, "Py_Version");
 
@@ -68,3 +68,4 @@ void python_find(void)
 	if (driver)
 		sampler_poll_until(ask_for_start);
 }
+RUNTIME_FINDER(python_find);

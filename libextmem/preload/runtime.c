@@ -7,9 +7,19 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "compiler.h"
 #include "runtime.h"
 
 #define BLANKS	" \t\n\v\f\r"
+
+/* The linker puts these round the section. */
+extern const runtime_finder __start_finders[] HIDDEN, __stop_finders[] HIDDEN;
+
+void runtimes_find(void)
+{
+	for (const runtime_finder *find = __start_finders; find < __stop_finders; find++)
+		(*find)();
+}
 
 /* The library reads the variable in the same way, and names a bad value. */
 static bool mode_is_off(void)

@@ -5,10 +5,14 @@
 
 #include <stdbool.h>
 
-/* Each runs in the constructor, and does nothing unless the process has its runtime. */
-void lua_find(void);
-void node_find(void);
-void python_find(void);
+typedef void (*runtime_finder)(void);
+
+/* Has @find run in the constructor. It must do nothing unless the process has its runtime. */
+#define RUNTIME_FINDER(find)									\
+	static const runtime_finder find##_entry __attribute__((used, section("finders"))) = find
+
+/* Runs every finder. */
+void runtimes_find(void);
 
 /* The preload's own absolute path, to be freed, or NULL. */
 char *preload_path(void);

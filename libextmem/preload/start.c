@@ -46,8 +46,6 @@ __attribute__((constructor)) static void start(void)
 	next_is_ready();
 	operators_find();
 	call_in_forked_child(live_after_fork);
-	python_find();
-	node_find();
-	lua_find();
+	runtimes_find();
 	errno = saved_errno;
 }

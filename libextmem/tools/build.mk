@@ -14,6 +14,11 @@ EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(wildcard libextmem/tools/*.c),$
 	$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(CTL_PKGS)))
 ALL += $(EXTMEMCTL)
 
+$(O)/libextmem/tools/cmd_doctor.o: private CPPFLAGS += -I$(O)/generated
+$(O)/libextmem/tools/cmd_doctor.o: $(O)/generated/known-drivers.h
+$(O)/generated/known-drivers.h: $(wildcard libextmem/runtimes/*/build.mk)
+	$(call quiet,GEN)echo '$(KNOWN_DRIVERS)' >$@
+
 INSTALLERS += install-tool
 UNINSTALLERS += uninstall-tool
 CTL_COMPLETION = $(DATADIR)/bash-completion/completions/extmemctl

@@ -97,10 +97,7 @@ static void check_drivers(const char *preload)
 	static const struct {
 		const char *runtime, *file;
 	} drivers[] = {
-		{ "Lua 5.4", "lua5.4.so" },
-		{ "LuaJIT", "luajit.so" },
-		{ "Node", "node/preloaded.js" },
-		{ "Python", "python.so" },
+#include "known-drivers.h"
 	};
 	g_autofree char *folder = g_path_get_dirname(preload);
 

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The drivers under test. A new one adds a program to subjects/, and a line to DRIVERS.
+"""The drivers under test. A new one adds a program to subjects/, and runtimes/NAME.py with a DRIVER.
 
 TEST_PYTHON and TEST_NODE name other interpreters. TEST_PRELOAD is a sanitizer's runtime.
 """
 
 import os
+import runpy
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 BUILD = Path(os.environ["EXTMEM_BUILD"])
@@ -23,11 +24,18 @@ MODES = ("watch", "run")
 class Driver:
     name: str
     interpreter: str
-    watch: str          # the interpreter's options for watch mode
+    watch: str          # the interpreter's options for watch mode, or "" if it has only "run"
     subject: str
     abilities: str      # what the manual says that it declares
     sleeps: str = ""    # the ways in which its subject can sleep
     stopped: str = ""   # with its collector stopped, it "obeys" or "declines" a critical request
+    file: str = ""      # in the drivers' folder; if the build left it out, it is not tested
+    options: tuple[str, ...] = ()   # the interpreter always gets these
+    env: dict[str, str] = field(default_factory=dict, compare=False)    # and its subject these
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return MODES if self.watch else ("run",)
 
     def __str__(self):
         return self.name
@@ -35,7 +43,7 @@ class Driver:
     def command(self, mode, *arguments, options=(), within=()):
         return [*(["env", f"LD_PRELOAD={SANITIZER}"] if SANITIZER else []),
                 *(["extmemctl", "run", "--"] if mode == "run" else []),
-                *map(str, within), self.interpreter, *options,
+                *map(str, within), self.interpreter, *self.options, *options,
                 *(self.watch.split() if mode == "watch" else []), *map(str, arguments)]
 
 
@@ -46,3 +54,8 @@ DRIVERS = {driver.name: driver for driver in [
     Driver("lua", "lua5.4", "-l extmem.watch", "subject.lua", "young busy fork", stopped="obeys"),
     Driver("luajit", "luajit", "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
 ]}
+
+for path in sorted(SUBJECTS.with_name("runtimes").glob("*.py")):
+    added = runpy.run_path(str(path))["DRIVER"]
+    if (BUILD / "lib/extmem" / added.file).exists():
+        DRIVERS[added.name] = added

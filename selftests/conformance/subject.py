@@ -7,7 +7,7 @@ in Lua, "turn". It reports "done" when it has started, and after each line that 
   churn N          make N blocks of garbage, in a loop that never yields
   plant            make a canary, let it survive a full collection, and drop it
   turn             wait for 10 ms, as an idle program of this runtime does
-  stats KEY        print "stats" and that member of the driver's figures
+  stats KEY        print "stats" and that member of the driver's figures; native_obey() can do it
   exit STATUS      exit as programs of this runtime do
   generational     for "young": choose the collector's mode that has young collections
   sleep HOW        for "asleep": report "sleeping", and block for ever
@@ -65,7 +65,8 @@ class Subject:
         fifo = f"{self.folder.name}/pressure"
         os.mkfifo(fifo)
         self.fifo = os.open(fifo, os.O_RDWR)
-        env.update(MEMORY_PRESSURE_WATCH=fifo, SUBJECT_NATIVE=str(BUILD / "selftests/conformance"))
+        env.update(MEMORY_PRESSURE_WATCH=fifo, SUBJECT_NATIVE=str(BUILD / "selftests/conformance"),
+                   SUBJECT_DRIVER=driver.name, **driver.env)
         self.process = subprocess.Popen(driver.command(mode, SUBJECTS / driver.subject, within=within),
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors,
                                         bufsize=0, env=os.environ | env, pass_fds=pass_fds, process_group=0)
@@ -179,5 +180,5 @@ class Subject:
 
 @cache
 def declared(driver):
-    with Subject(driver, "watch") as subject:
+    with Subject(driver, driver.modes[0]) as subject:
         return subject.stats("abilities").split()

@@ -62,6 +62,14 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("mode", MODES)
 
 
+def pytest_collection_modifyitems(items):
+    def has_its_mode(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        return "driver" not in given or given.get("mode") not in set(MODES) - set(given["driver"].modes)
+
+    items[:] = filter(has_its_mode, items)
+
+
 @pytest.fixture
 def subject(driver, mode):
     with Subject(driver, mode) as running:

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The programs of "make field", and how to start each."""
+"""The programs of "make field", and how to start each. Each runtimes/NAME.py has more PROGRAMS."""
 
 import functools
 import os
+import runpy
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,11 +32,13 @@ class Program:
     env: dict[str, str] = field(default_factory=dict)
     healthy: bool = False  # it leaves no garbage, so it should get next to no collections
     disables_gc: bool = False  # it is left alone until a limit is near
+    own: str = ""  # the runtime's best own option, tuned by hand, as NAME=VALUE for the environment
 
     def is_installed(self) -> bool:
         return not self.packages or folder_of(self.packages) is not None
 
     def command(self, watch: bool) -> list[str]:
+        """A runtime that needs more than its interpreter's name overrides this."""
         # Debian's libraries belong to Debian's Python, which need not be the first on PATH.
         prefix = folder_of("conda") if self.packages == "conda" else "/usr"
         start = {"python3": [f"{prefix}/bin/python3"]}.get(self.interpreter, [self.interpreter])
@@ -76,3 +79,6 @@ PROGRAMS = [
     Program("matrices", "SciPy", "python3", "matrices.py"),
     Program("queries", "LuaSQL", "lua5.4", "queries.lua"),
 ]
+
+for path in sorted((HERE / "runtimes").glob("*.py")):
+    PROGRAMS += runpy.run_path(str(path))["PROGRAMS"]

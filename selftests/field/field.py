@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from catalog import HERE, PROGRAMS, PROGRAMS_DIR, Program
+from catalog import HERE, PROGRAMS, PROGRAMS_DIR, WATCH, Program
 
 Figures = dict[str, float]
 
@@ -43,11 +43,13 @@ class Row:
 
 
 def start(program: Program, way: str, wrapper: list[str], **env: str) -> subprocess.CompletedProcess[str]:
-    """The way is plain, floor, run or watch."""
+    """The way is plain, floor, own, run or watch."""
     command = program.command(watch=way == "watch")
     if way == "floor":
         env["FORCE_GC"] = "1"
         command[1:1] = ["--expose-gc"] if program.interpreter == "node" else []
+    elif way == "own":
+        env.update([program.own.split("=", 1)])
     elif way == "run":
         command = ["extmemctl", "run", "--", *command]
     return subprocess.run(["timeout", str(TIMEOUT_S), *wrapper, *command], cwd=PROGRAMS_DIR,
@@ -97,6 +99,11 @@ def big_heap(program: Program, rounds: int) -> Row:
                                     ("CPU", ours["cpu"], BIG_HEAP_CPU_RATIO * plain["cpu"])])
 
 
+def beside_own(program: Program, rounds: int) -> Row:
+    own, ours = measure(program, ["own", "run"], rounds)
+    return Row([*cells(own, ours), program.own], [])
+
+
 def limited(program: Program, rounds: int) -> Row:
     """This one needs a guest."""
     outcomes = []
@@ -113,6 +120,7 @@ class Variant:
     columns: list[str]
     judge: Callable[[Program, int], Row]
     for_disabled_gc: bool = False
+    suits: Callable[[Program], object] = lambda program: True
 
 
 def under_allocator(name: str, library: str) -> Variant:
@@ -128,8 +136,11 @@ VARIANTS = {
     "mimalloc": under_allocator("mimalloc", "libmimalloc.so.2"),
     "big": Variant(f"Beside a big heap: at most {BIG_HEAP_MIB} MiB, for {BIG_HEAP_CPU_RATIO}x the CPU",
                    ["plain", "extmemctl run"], big_heap),
+    "own": Variant("Beside the runtime's best own option, tuned by hand", ["own option", "extmemctl run"],
+                   beside_own, suits=lambda program: program.own),
     "watch": Variant("Watch mode, with no preload", ["plain", "floor", "watched"],
-                     functools.partial(against_floor, way="watch")),
+                     functools.partial(against_floor, way="watch"),
+                     suits=lambda program: program.interpreter in WATCH),
     "limit": Variant(f"Under a limit of {LIMIT}, in a guest: no kill", ["plain", "extmemctl run"], limited,
                      for_disabled_gc=True),
 }
@@ -144,7 +155,7 @@ def run_variant(name: str, programs: list[Program], rounds: int) -> list[str]:
     variant, misses = VARIANTS[name], []
     print(f"\n{variant.title}")
     show("program", "library", variant.columns)
-    for program in programs:
+    for program in filter(variant.suits, programs):
         if program.disables_gc and not variant.for_disabled_gc:
             continue
         try:

@@ -40,7 +40,7 @@ endif
 
 # By its full path, or a test would bring in all that it needs to run, even the debug kernel.
 $(O)/lint/%.ok: $(CURDIR)/% selftests/lint/check .checkpatch.conf .clang-tidy .shellcheckrc \
-		| $(KSELFTEST_HEADERS) $(O)/lint/commands
+		| $(KSELFTEST_HEADERS) $(O)/lint/commands $(O)/generated/known-drivers.h
 	$(call quiet,CHECK,$*)selftests/lint/check $(O) $* && touch $@
 
 $(patsubst %,$(O)/lint/%.ok,$(filter %.c,$(LINT_C))): $(filter %.h,$(LINT_C))

@@ -2,6 +2,8 @@
 
 DEMO_PACKAGES += lua5.4 liblua5.4-dev
 PACKAGES += luajit libluajit-5.1-dev
+$(call known_driver,Lua 5.4,lua5.4.so)
+$(call known_driver,LuaJIT,luajit.so)
 
 LUA_DIR := libextmem/runtimes/lua
 LUA_SOURCES := $(wildcard $(LUA_DIR)/*.c)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 
 PACKAGES += nodejs npm libnode-dev
+$(call known_driver,Node,node/preloaded.js)
 
 NODE_DIR := libextmem/runtimes/node
 NODE_INCLUDE ?= $(wildcard $(dir $(realpath $(shell command -v node)))../include/node)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 
 PACKAGES += python3-dev
+$(call known_driver,Python,python.so)
 
 PYTHON ?= python3
 PYTHON_DIR := libextmem/runtimes/python

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -8,6 +9,8 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include <extmem/script.h>
 
 #include "native.h"
 
@@ -92,6 +95,51 @@ static void exec(const char *program, const char *argument)
 	err(1, "cannot run %s", program);
 }
 
+static void print_text(void *key, const char *name, const char *value)
+{
+	if (!strcmp(key, name))
+		dprintf(STDOUT_FILENO, "stats %s\n", value);
+}
+
+static void skip_number(void *key __attribute__((unused)), const char *name __attribute__((unused)),
+			uint64_t value __attribute__((unused)))
+{
+}
+
+static void print_flag(void *key, const char *name, bool value)
+{
+	print_text(key, name, value ? "true" : "false");
+}
+
+static void skip_type(void *key, const char *name, uint64_t bytes,
+		      uint64_t objects __attribute__((unused)))
+{
+	skip_number(key, name, bytes);
+}
+
+#define CALL(library, function, ...)	((typeof(&function))dlsym(library, #function))(__VA_ARGS__)
+
+/* For a runtime with no script API. Its driver may still be starting, on another thread. */
+static void print_stats(char *key)
+{
+	const struct extmem_report report = {
+		sizeof(report), skip_number, print_text, print_flag, skip_type
+	};
+	struct extmem_runtime *runtime = NULL;
+	void *library = NULL;
+
+	for (int tries = 0; tries < 2000; tries++, usleep(5000)) {
+		library = library ?: dlopen("libextmem.so.0", RTLD_NOW | RTLD_NOLOAD);
+		if (library)
+			runtime = CALL(library, extmem_runtime_find, getenv("SUBJECT_DRIVER"));
+		if (runtime) {
+			CALL(library, extmem_runtime_report, runtime, &report, key);
+			return;
+		}
+	}
+	errx(1, "no driver has started");
+}
+
 void native_obey(const char *line)
 {
 	char verb[16] = "", first[64] = "", second[64] = "";
@@ -99,6 +147,8 @@ void native_obey(const char *line)
 
 	if (words == 1 && !strcmp(verb, "fork"))
 		fork_and_wait();
+	else if (words == 2 && !strcmp(verb, "stats"))
+		print_stats(first);
 	else if (words == 2 && !strcmp(verb, "close"))
 		close((int)strtol(first, NULL, 10));
 	else if (words == 3 && !strcmp(verb, "dup2"))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The native half of every subject. It knows nothing of extmem, or of any runtime. */
+/* The native half of every subject. It knows no runtime, and extmem only for "stats". */
 #ifndef NATIVE_H
 #define NATIVE_H
 
@@ -14,7 +14,7 @@ void block_free(struct block *block);
 /* Prints @word, the pid, and how many blocks were made, freed, and freed on a wrong thread. */
 void native_report(const char *word);
 
-/* Obeys "close FD", "dup2 FROM TO", "exec PROGRAM ARGUMENT" and "fork". */
+/* Obeys "close FD", "dup2 FROM TO", "exec PROGRAM ARGUMENT", "fork" and "stats KEY". */
 void native_obey(const char *line);
 
 #pragma GCC visibility pop
