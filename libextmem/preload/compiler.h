@@ -9,6 +9,7 @@
 /* The other models call the loader, which may allocate. */
 #define THREAD_LOCAL	__thread __attribute__((tls_model("initial-exec")))
 
+#define CALLER		__builtin_return_address(0)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
 

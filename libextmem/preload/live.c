@@ -6,6 +6,10 @@
 #include "live.h"
 #include "samples.h"
 
+/* A sample's era is kept above its weight. */
+#define ERA_SHIFT	56
+#define WEIGHT_MASK	(((uint64_t)1 << ERA_SHIFT) - 1)
+
 EXPORTED struct extmem_preload extmem_preload = {
 	.size = sizeof(extmem_preload),
 	.wake_above = INT64_MAX,
@@ -38,6 +42,26 @@ static void wake_if_above(int64_t bytes)
 	errno = saved_errno;
 }
 
+static uint64_t era(void)
+{
+	return __atomic_load_n(&extmem_preload.era, __ATOMIC_RELAXED);
+}
+
+bool live_counts(const void *caller)
+{
+	typeof(extmem_preload.counts) counts;
+	int saved_errno;
+	bool answer;
+
+	counts = __atomic_load_n(&extmem_preload.counts, __ATOMIC_ACQUIRE);
+	if (!counts)
+		return true;
+	saved_errno = errno;
+	answer = counts(caller);
+	errno = saved_errno;
+	return answer;
+}
+
 void live_add(const void *block, uint64_t weight)
 {
 	if (!block || !weight)
@@ -45,16 +69,21 @@ void live_add(const void *block, uint64_t weight)
 	/* An earlier block here may have been freed behind our back, as by sdallocx(). */
 	if (samples_may_hold(block))
 		live_remove(block);
-	if (samples_add(block, weight))
-		wake_if_above(__atomic_add_fetch(&extmem_preload.live, weight, __ATOMIC_RELAXED));
+	if (!samples_add(block, weight | era() << ERA_SHIFT))
+		return;
+	__atomic_add_fetch(&extmem_preload.recent, weight, __ATOMIC_RELAXED);
+	wake_if_above(__atomic_add_fetch(&extmem_preload.live, weight, __ATOMIC_RELAXED));
 }
 
 uint64_t live_remove(const void *block)
 {
-	uint64_t weight = samples_remove(block);
+	uint64_t sample = samples_remove(block), weight = sample & WEIGHT_MASK;
 
-	if (weight)
-		__atomic_sub_fetch(&extmem_preload.live, weight, __ATOMIC_RELAXED);
+	if (!weight)
+		return 0;
+	__atomic_sub_fetch(&extmem_preload.live, weight, __ATOMIC_RELAXED);
+	if (sample >> ERA_SHIFT == era())
+		__atomic_sub_fetch(&extmem_preload.recent, weight, __ATOMIC_RELAXED);
 	return weight;
 }
 
@@ -73,5 +102,7 @@ void live_note_mapping(size_t length)
 void live_after_fork(void)
 {
 	extmem_preload.wake_above = INT64_MAX;
+	extmem_preload.counts = NULL;
+	extmem_preload.maps = NULL;
 	mapped_under = INT64_MAX;
 }

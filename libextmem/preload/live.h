@@ -3,8 +3,12 @@
 #ifndef PRELOAD_LIVE_H
 #define PRELOAD_LIVE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* Asks the library whether a sample counts. The library may keep the thread waiting. */
+bool live_counts(const void *caller);
 
 /* Does nothing for NULL, or for a weight of 0. */
 void live_add(const void *block, uint64_t weight);

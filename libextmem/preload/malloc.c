@@ -11,9 +11,9 @@
 #include "sampler.h"
 #include "samples.h"
 
-static NOINLINE void *malloc_due(size_t size)
+static NOINLINE void *malloc_due(size_t size, const void *caller)
 {
-	uint64_t weight = sampler_weigh(size);
+	uint64_t weight = sampler_weigh(size, caller);
 	void *block = next.malloc(size);
 
 	live_add(block, weight);
@@ -23,7 +23,7 @@ static NOINLINE void *malloc_due(size_t size)
 EXPORTED void *malloc(size_t size)
 {
 	if (sampler_is_due(size))
-		return malloc_due(size);
+		return malloc_due(size, CALLER);
 	return next.malloc(size);
 }
 
@@ -54,15 +54,15 @@ static NOINLINE void *realloc_sample(void *old, size_t size, uint64_t weight)
 	return block;
 }
 
-static NOINLINE void *realloc_due(void *old, size_t size)
+static NOINLINE void *realloc_due(void *old, size_t size, const void *caller)
 {
-	return realloc_sample(old, size, sampler_weigh(size));
+	return realloc_sample(old, size, sampler_weigh(size, caller));
 }
 
 EXPORTED void *realloc(void *ptr, size_t size)
 {
 	if (sampler_is_due(size))
-		return realloc_due(ptr, size);
+		return realloc_due(ptr, size, CALLER);
 	/* Lua and others allocate through realloc(NULL), which this does in fewer steps. */
 	if (!ptr)
 		return next.malloc(size);
@@ -87,7 +87,7 @@ EXPORTED void *reallocarray(void *ptr, size_t nmemb, size_t size)
 	bool ready = next_is_ready();								\
 	size_t before = sampler_position();							\
 												\
-	ready ? sampler_count_once(before, next.function(__VA_ARGS__), bytes) : NULL;		\
+	ready ? sampler_count_once(before, next.function(__VA_ARGS__), bytes, CALLER) : NULL;	\
 })
 
 /* If the product overflows, there is no block to count. */
@@ -122,6 +122,6 @@ EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 	int error = next_is_ready() ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
 
 	if (!error)
-		sampler_count_once(before, *memptr, size);
+		sampler_count_once(before, *memptr, size, CALLER);
 	return error;
 }

@@ -4,15 +4,23 @@
 #undef _TIME_BITS
 #include <sys/mman.h>
 
+#include <extmem/preload.h>
+
 #include "next.h"
 #include "sampler.h"
 
 /* musl makes it a macro. */
 #undef mmap64
 
-static void *note(void *address, size_t length, int prot, int flags)
+static void *note(void *address, size_t length, int prot, int flags, const void *caller)
 {
-	if (address != MAP_FAILED && flags & MAP_ANONYMOUS && prot & PROT_WRITE) {
+	typeof(extmem_preload.maps) maps = __atomic_load_n(&extmem_preload.maps, __ATOMIC_ACQUIRE);
+
+	if (address == MAP_FAILED || !(flags & MAP_ANONYMOUS))
+		return address;
+	if (maps)
+		maps(caller, length, prot, flags);
+	if (prot & PROT_WRITE) {
 		live_note_mapping(length);
 		/* Behind another allocator, this is all that the preload sees of a program. */
 		sampler_poll();
@@ -24,12 +32,12 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
 {
 	if (!next_is_ready())
 		return MAP_FAILED;
-	return note(next.mmap(addr, len, prot, flags, fd, offset), len, prot, flags);
+	return note(next.mmap(addr, len, prot, flags, fd, offset), len, prot, flags, CALLER);
 }
 
 EXPORTED void *mmap64(void *addr, size_t len, int prot, int flags, int fd, int64_t offset)
 {
 	if (!next_is_ready() || !next.mmap64)
 		return mmap(addr, len, prot, flags, fd, offset);
-	return note(next.mmap64(addr, len, prot, flags, fd, offset), len, prot, flags);
+	return note(next.mmap64(addr, len, prot, flags, fd, offset), len, prot, flags, CALLER);
 }

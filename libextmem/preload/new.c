@@ -154,12 +154,13 @@ void *name parameters										\
 	size_t before = sampler_position();							\
 	void *block;										\
 												\
+	sampler_enter(size, CALLER);								\
 	if (real)										\
-		return sampler_count_once(before, real arguments, size);			\
+		return sampler_count_once(before, real arguments, size, CALLER);		\
 	block = default_new(size, alignment);							\
 	if (block)										\
 		return block;									\
-	real = real_operator(symbol, __builtin_return_address(0));				\
+	real = real_operator(symbol, CALLER);							\
 	return real arguments;									\
 }
 

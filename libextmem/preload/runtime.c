@@ -7,7 +7,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "compiler.h"
+#include "next.h"
 #include "runtime.h"
 
 #define BLANKS	" \t\n\v\f\r"
@@ -54,6 +54,17 @@ char *driver_path(const char *name)
 		return path;
 	free(path);
 	return NULL;
+}
+
+void *driver_symbol(const char *name, const char *symbol)
+{
+	char *path = driver_path(name);
+	void *handle = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+
+	if (path && !handle)
+		dlerror();
+	free(path);
+	return handle ? find_symbol(handle, symbol) : NULL;
 }
 
 /* Each word ends in a NUL. Only glibc passes the arguments to a constructor. */

@@ -23,6 +23,9 @@ char *preload_path(void);
  */
 char *driver_path(const char *name);
 
+/* Loads that file, and returns the address of one of its symbols, or NULL. */
+void *driver_symbol(const char *name, const char *symbol);
+
 /*
  * Whether @matches holds for an option that the interpreter was given, or the options cannot
  * be read. @value is the word after the option, or "". The script's own are left out.

@@ -67,7 +67,7 @@ static void set_distance(size_t distance)
 	sampler.beyond = distance - sampler.countdown;
 }
 
-uint64_t sampler_weigh(size_t size)
+uint64_t sampler_weigh(size_t size, const void *caller)
 {
 	size_t distance = sampler.random ? get_distance() + size : first_distance();
 	uint64_t weight = 0;
@@ -82,7 +82,9 @@ uint64_t sampler_weigh(size_t size)
 	}
 	set_distance(distance);
 	sampler_poll();
-	return weight;
+	caller = sampler.outer ?: caller;
+	sampler.outer = NULL;
+	return weight && live_counts(caller) ? weight : 0;
 }
 
 void sampler_poll(void)

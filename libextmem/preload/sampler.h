@@ -17,6 +17,7 @@ struct sampler {
 	size_t nr_large;
 	size_t offset;		/* of that sample in its stretch */
 	uint64_t random;	/* 0 until the thread's first allocation */
+	const void *outer;	/* see sampler_enter() */
 };
 
 extern THREAD_LOCAL struct sampler sampler HIDDEN;
@@ -28,7 +29,7 @@ static inline bool sampler_is_due(size_t size)
 }
 
 /* Returns the bytes that the allocation stands for, or 0 if it is no sample. */
-uint64_t sampler_weigh(size_t size);
+uint64_t sampler_weigh(size_t size, const void *caller);
 
 /* A number that each allocation of this thread changes. */
 static inline size_t sampler_position(void)
@@ -36,15 +37,22 @@ static inline size_t sampler_position(void)
 	return sampler.countdown + sampler.beyond + sampler.nr_large;
 }
 
+/* An allocation that may go through malloc() begins. A sample is then @caller's all the same. */
+static inline void sampler_enter(size_t size, const void *caller)
+{
+	if (unlikely(size > sampler.countdown))
+		sampler.outer = caller;
+}
+
 /*
  * Counts and returns a block from a function that may have called malloc() for it, as
  * libstdc++'s operator new does. If it did, the position has moved from @before and the
  * block is counted already.
  */
-static inline void *sampler_count_once(size_t before, void *block, size_t size)
+static inline void *sampler_count_once(size_t before, void *block, size_t size, const void *caller)
 {
 	if (sampler_position() == before && sampler_is_due(size))
-		live_add(block, sampler_weigh(size));
+		live_add(block, sampler_weigh(size, caller));
 	return block;
 }
 

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include <extmem/preload.h>
+
 #include "live.h"
 #include "new.h"
 #include "next.h"
@@ -44,6 +46,7 @@ __attribute__((constructor)) static void start(void)
 	int saved_errno = errno;
 
 	next_is_ready();
+	extmem_preload.allocator = next.malloc;
 	operators_find();
 	call_in_forked_child(live_after_fork);
 	runtimes_find();

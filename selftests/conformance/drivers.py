@@ -6,6 +6,7 @@ TEST_PYTHON and TEST_NODE name other interpreters. TEST_PRELOAD is a sanitizer's
 
 import os
 import runpy
+import signal
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,10 +33,20 @@ class Driver:
     file: str = ""      # in the drivers' folder; if the build left it out, it is not tested
     options: tuple[str, ...] = ()   # the interpreter always gets these
     env: dict[str, str] = field(default_factory=dict, compare=False)    # and its subject these
+    terminated: int = -signal.SIGTERM   # its status after that signal, with or without extmem
+    needs: str = ""     # the calls of test_denied.py without which the runtime does not start
+
+    def stoppable(self) -> "Driver":
+        """A runtime whose collector is stopped by an option, and not by "stop", adds it here."""
+        return self
 
     @property
     def modes(self) -> tuple[str, ...]:
         return MODES if self.watch else ("run",)
+
+    def environment(self) -> dict[str, str]:
+        return {"SUBJECT_NATIVE": str(BUILD / "selftests/conformance"), "SUBJECT_DRIVER": self.name,
+                **self.env}
 
     def __str__(self):
         return self.name
@@ -50,12 +61,13 @@ class Driver:
 DRIVERS = {driver.name: driver for driver in [
     Driver("python", PYTHON, "-m extmem", "subject.py", "young busy asleep threads fork",
            sleeps="sleep select lock read join asyncio", stopped="obeys"),
-    Driver("node", NODE, "-r extmem/watch", "subject.js", "young busy asleep threads", sleeps="loop atomics"),
+    Driver("node", NODE, "-r extmem/watch", "subject.js", "young busy asleep threads", sleeps="loop atomics",
+           needs="madvise epoll_create1 eventfd2 threads"),
     Driver("lua", "lua5.4", "-l extmem.watch", "subject.lua", "young busy fork", stopped="obeys"),
     Driver("luajit", "luajit", "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
 ]}
 
 for path in sorted(SUBJECTS.with_name("runtimes").glob("*.py")):
     added = runpy.run_path(str(path))["DRIVER"]
-    if (BUILD / "lib/extmem" / added.file).exists():
+    if added and (BUILD / "lib/extmem" / added.file).exists():
         DRIVERS[added.name] = added

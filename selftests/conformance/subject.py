@@ -30,7 +30,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from drivers import BUILD, SANITIZER, SUBJECTS
+from drivers import SANITIZER, SUBJECTS
 
 DEADLINE = int(os.environ.get("TEST_DEADLINE", 30))
 MIB = 2**20
@@ -65,8 +65,7 @@ class Subject:
         fifo = f"{self.folder.name}/pressure"
         os.mkfifo(fifo)
         self.fifo = os.open(fifo, os.O_RDWR)
-        env.update(MEMORY_PRESSURE_WATCH=fifo, SUBJECT_NATIVE=str(BUILD / "selftests/conformance"),
-                   SUBJECT_DRIVER=driver.name, **driver.env)
+        env.update(MEMORY_PRESSURE_WATCH=fifo, **driver.environment())
         self.process = subprocess.Popen(driver.command(mode, SUBJECTS / driver.subject, within=within),
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors,
                                         bufsize=0, env=os.environ | env, pass_fds=pass_fds, process_group=0)

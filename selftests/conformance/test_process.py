@@ -44,7 +44,9 @@ def left_after_exec(subject):
     subject.do("churn", BLOCKS // 4)
     subject.send("exec", "sleep", 3600)
     eventually(lambda: subject.status("Name") == "sleep" and subject.status("State") == "S", "sleep runs")
-    return [list(subject.descriptors()), *map(subject.status, ["SigBlk", "SigIgn", "SigPnd", "Threads"])]
+    # The JVM leaves its own files open, whose numbers come after those of extmem's.
+    left = [fd if fd <= 2 else target for fd, target in subject.descriptors().items()]
+    return [left, *map(subject.status, ["SigBlk", "SigIgn", "SigPnd", "Threads"])]
 
 
 def test_exec_leaves_nothing_behind(subject, driver):
@@ -68,7 +70,7 @@ def test_it_exits_while_threads_make_garbage(subject):
     subject.exit()
 
 
-def test_a_signal_ends_it_as_it_would_without_extmem(subject):
+def test_a_signal_ends_it_as_it_would_without_extmem(subject, driver):
     subject.do("churn", BLOCKS // 4)
     subject.process.terminate()
-    assert subject.process.wait(DEADLINE) == -signal.SIGTERM
+    assert subject.process.wait(DEADLINE) == driver.terminated

@@ -11,6 +11,12 @@ SLEEPS = [(driver, how) for driver in DRIVERS.values() if "asleep" in declared(d
           for how in driver.sleeps.split()]
 
 
+@pytest.fixture
+def stoppable(driver, mode):
+    with Subject(driver.stoppable(), mode) as running:
+        yield running
+
+
 def test_an_idle_program_collects_when_it_is_asked_and_not_before(subject):
     subject.do("plant")
     for _ in range(5):
@@ -38,10 +44,11 @@ def test_a_sleeping_program_answers_and_sleeps_on(subject, how):
 
 
 @can_be_stopped
-def test_a_declined_request_is_not_served_and_the_next_is_critical(subject, driver):
+def test_a_declined_request_is_not_served_and_the_next_is_critical(stoppable, driver):
     def declined():
         return subject.count("declined")
 
+    subject = stoppable
     subject.do("plant")
     subject.do("stop")
     subject.request()
@@ -57,14 +64,14 @@ def test_a_declined_request_is_not_served_and_the_next_is_critical(subject, driv
 
 
 @can_be_stopped
-def test_a_stopped_collector_is_left_alone(subject):
-    subject.do("stop")
-    assert subject.do("churn", BLOCKS // 2).freed == 0
+def test_a_stopped_collector_is_left_alone(stoppable):
+    stoppable.do("stop")
+    assert stoppable.do("churn", BLOCKS // 2).freed == 0
 
 
 @pytest.mark.only(condition=lambda driver: driver.stopped == "obeys")
 def test_a_stopped_collector_runs_when_the_budget_is_near(driver, mode):
-    with Subject(driver, mode, EXTMEM_BUDGET="96m") as subject:
+    with Subject(driver.stoppable(), mode, EXTMEM_BUDGET="96m") as subject:
         subject.do("stop")
         assert subject.do("churn", 16).freed == 0
         subject.assert_bounded()

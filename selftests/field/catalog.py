@@ -4,12 +4,14 @@
 import functools
 import os
 import runpy
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS_DIR = HERE / "programs"
+COMPILED = Path(os.environ.get("EXTMEM_BUILD", HERE.parents[1] / "build")) / "field"
 
 # What each interpreter takes to start watch mode with no preload.
 WATCH = {"node": ["-r", "extmem/watch"], "python3": ["-m", "extmem"], "lua5.4": ["-l", "extmem.watch"],
@@ -20,6 +22,17 @@ WATCH = {"node": ["-r", "extmem/watch"], "python3": ["-m", "extmem"], "lua5.4": 
 def folder_of(packages: str) -> str | None:
     done = subprocess.run([HERE / "packages", packages], stdout=subprocess.PIPE, text=True)
     return None if done.returncode else done.stdout.strip()
+
+
+def compiled(name: str, sources: list[Path], command: list[str], **env: str) -> bool:
+    """Runs the command in the folder COMPILED/name, unless that is up to date. Returns whether it is."""
+    stamp = COMPILED / name / "complete"
+    if not stamp.exists() or stamp.stat().st_mtime < max(source.stat().st_mtime for source in sources):
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        if not shutil.which(command[0]) or subprocess.call(command, cwd=stamp.parent, env=os.environ | env):
+            return False
+        stamp.touch()
+    return True
 
 
 @dataclass

@@ -20,3 +20,8 @@ BENCH += bench-harm
 bench-harm: all
 	$(Q). $(O)/env.sh && PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$$PYTHONPATH:selftests/bench:selftests/conformance \
 		/usr/bin/python3 $(HARM)/bench/harm.py
+
+BENCH += bench-tools
+bench-tools: all
+	$(Q). $(O)/env.sh && PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=selftests/bench:selftests/conformance \
+		/usr/bin/python3 $(HARM)/bench/tools.py $(TOOLS)

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from drivers import BUILD, MODES, SUBJECTS
+from drivers import MODES, SUBJECTS
 from subject import BLOCK_MIB, BLOCKS, BOUND_MIB, DEADLINE, Report
 
 RUNSC = ["runsc", "--network=none", "--ignore-cgroups", *(["--rootless"] if os.getuid() else []), "do"]
@@ -15,7 +15,7 @@ def sandboxed(driver, mode, *lines, **env):
     """Returns what a subject says to these lines. /proc cannot be watched from outside."""
     done = subprocess.run([*RUNSC, *driver.command(mode, SUBJECTS / driver.subject)],
                           input="".join(f"{line}\n" for line in lines), capture_output=True, text=True,
-                          env=os.environ | env | {"SUBJECT_NATIVE": str(BUILD / "selftests/conformance")},
+                          env=os.environ | env | driver.environment(),
                           timeout=4 * DEADLINE)
     assert (done.returncode, done.stderr) == (0, "")
     return [line.partition(" ")[::2] for line in done.stdout.splitlines()]
@@ -33,5 +33,6 @@ def test_garbage_is_bounded(driver, mode):
     assert (most >= BOUND_MIB) == (mode == "plain")
 
 
+@pytest.mark.only(condition=lambda driver: driver.watch)
 def test_it_starts_when_it_is_off(driver, mode):
     assert ("stats", "off") in sandboxed(driver, mode, "stats mode", EXTMEM_MODE="off")

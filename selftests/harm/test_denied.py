@@ -10,10 +10,7 @@ from subject import BOUND_MIB, Subject, declared
 # glibc's getrlimit() is prlimit64, and its signalfd() and eventfd() end in a digit too.
 CALLS = ["madvise", "memfd_create", "ftruncate", "socket", "bind", "epoll_create1", "timerfd_create",
          "timer_create", "signalfd4", "eventfd2", "threads", "prlimit64", "proc"]
-# Node itself does not start without these.
-NODE_NEEDS = ["madvise", "epoll_create1", "eventfd2", "threads"]
-CASES = [(driver, call) for driver in DRIVERS.values() for call in CALLS
-         if driver.name != "node" or call not in NODE_NEEDS]
+CASES = [(driver, call) for driver in DRIVERS.values() for call in CALLS if call not in driver.needs.split()]
 
 BLOCKS = 120
 HIDE_PROC = ["unshare", "--map-root-user", "--mount",
@@ -65,5 +62,5 @@ def test_it_works_or_names_the_loss(driver, mode, call):
                          ids=str)
 def test_it_starts_when_it_is_off(driver, mode, call):
     with Subject(driver, mode, within=without(call), EXTMEM_MODE="off") as subject:
-        assert subject.stats("mode") == "off"
+        assert subject.stats("mode") == "off" if driver.watch else not subject.heaps()
         subject.exit()

@@ -3,7 +3,7 @@
 
 PACKAGES += clang-tidy shellcheck sparse perl lua-check flake8 mypy
 
-.PHONY: lint lint-all lint-kmod lint-lua lint-python lint-node lint-layers
+.PHONY: lint lint-all lint-kmod lint-lua lint-python lint-node lint-java lint-layers
 
 lint: setup
 	+$(Q)$(REMAKE) --keep-going --output-sync lint-all
@@ -29,9 +29,11 @@ LINT_SHELL := $(call find_files,\( -name '*.sh' -o -name '*.sh.in' -o -perm -u+x
 LINT_LUA := $(call find_files,-name '*.lua' -print)
 LINT_PYTHON := $(call find_files,\( -name '*.py' -o -name '*.pyi' \) -print)
 LINT_JS := $(call find_files,-name '*.js' -print)
+# Frames.java needs OpenCV, and "make field" compiles it with the same warnings.
+LINT_JAVA := $(call find_files,-name '*.java' ! -name Frames.java -print)
 
 lint-all: $(patsubst %,$(O)/lint/%.ok,$(LINT_C) $(LINT_SHELL)) $(if $(LINT_LUA),lint-lua) \
-	$(if $(LINT_PYTHON),lint-python) $(if $(LINT_JS),lint-node)
+	$(if $(LINT_PYTHON),lint-python) $(if $(LINT_JS),lint-node) $(if $(LINT_JAVA),lint-java)
 ifeq ($(FILES),)
 lint-all: lint-kmod docs $(LINT)
 else
@@ -53,6 +55,10 @@ $(O)/lint/commands: FORCE
 
 lint-lua:
 	$(call quiet,LUACHECK,Lua)luacheck --quiet --formatter plain $(LINT_LUA)
+
+lint-java:
+	$(call quiet,JAVAC,Java)javac -Xlint:all -Xdoclint:all,-missing -Werror -d $(O)/lint/classes \
+		-sourcepath selftests/field/programs/java $(LINT_JAVA)
 
 lint-python:
 	$(call quiet,FLAKE8,Python)/usr/bin/python3 -m flake8 $(LINT_PYTHON)

@@ -20,6 +20,7 @@ struct extmem_runtime;
  * @EXTMEM_CAN_ASLEEP: it answers while the program is blocked, if a limit is near.
  * @EXTMEM_CAN_THREADS: it answers whichever of several threads allocates.
  * @EXTMEM_CAN_FORK: it carries on in a forked child.
+ * @EXTMEM_CAN_HOLD: a thread that outruns the collector waits for it; see extmem/vm.h.
  */
 enum extmem_ability {
 	EXTMEM_CAN_YOUNG	= 1 << 0,
@@ -27,6 +28,7 @@ enum extmem_ability {
 	EXTMEM_CAN_ASLEEP	= 1 << 2,
 	EXTMEM_CAN_THREADS	= 1 << 3,
 	EXTMEM_CAN_FORK		= 1 << 4,
+	EXTMEM_CAN_HOLD		= 1 << 5,
 };
 
 /**

@@ -6,6 +6,7 @@
 #ifndef EXTMEM_PRELOAD_H
 #define EXTMEM_PRELOAD_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,12 +24,24 @@
  *	part of @live. It is ``INT64_MAX`` at first, and in a forked child.
  * @wake: the library writes it. It runs inside malloc() or mmap(), on any thread,
  *	so it must be async-signal-safe. The preload restores ``errno`` afterwards.
+ * @era: the library adds one, and clears @recent, as a collection begins.
+ * @recent: the part of @live that was allocated in this era.
+ * @allocator: an address in the allocator to which the preload passes its calls.
+ * @counts: the library writes it, or leaves it NULL. It is called for each sample, with
+ *	the address to which the allocation will return. It may wait, but is otherwise bound
+ *	as @wake is. If it returns false, the sample is left out of @live.
+ * @maps: likewise, for each anonymous mapping. Both are NULL in a forked child.
  */
 struct extmem_preload {
 	size_t size;
 	int64_t live;
 	int64_t wake_above;
 	void (*wake)(void);
+	uint8_t era;
+	int64_t recent;
+	const void *allocator;
+	bool (*counts)(const void *caller);
+	void (*maps)(const void *caller, size_t length, int prot, int flags);
 };
 
 extern struct extmem_preload extmem_preload;

@@ -8,6 +8,7 @@
 struct extmem_pressure {
 	bool wanted;
 	bool is_psi;
+	bool owed;			/* an event has brought no request yet */
 	struct extmem_fd source;	/* to wait on */
 	/*
 	 * Polling a PSI file clears its event, and wakes come for other people's triggers too.

@@ -83,7 +83,7 @@ void extmem_runtime_listen(struct extmem_runtime *runtime,
 
 static void name_abilities(uint32_t abilities, char *text, size_t size)
 {
-	static const char *const names[] = { "young", "busy", "asleep", "threads", "fork" };
+	static const char *const names[] = { "young", "busy", "asleep", "threads", "fork", "hold" };
 	size_t len = 0;
 
 	*text = '\0';

@@ -8,7 +8,7 @@
 #include "../base/os.h"
 #include "service.h"
 
-/* If the system denies sending the signal, or waiting for it, the thread looks this often instead. */
+/* If the system denies sending the signal, or waiting for it, the thread looks this often. */
 #define BLIND_NS	(10 * MSEC)
 /* Between looks at whether the program has any thread left. */
 #define ORPHAN_NS	(50 * MSEC)
@@ -47,6 +47,11 @@ void extmem_service_unlock(void)
 bool extmem_service_runs(void)
 {
 	return LOAD(service.tid);
+}
+
+bool extmem_service_is_caller(void)
+{
+	return on_service_thread;
 }
 
 void extmem_service_kick(void)

@@ -38,6 +38,7 @@ void extmem_service_remove(struct extmem_client *client);
 /* Returns when the kernel no longer counts the thread. */
 void extmem_service_stop(void);
 bool extmem_service_runs(void);
+bool extmem_service_is_caller(void);
 
 /* These two are async-signal-safe. */
 void extmem_service_kick(void);

@@ -48,10 +48,17 @@ static void unwatch_sources(struct extmem_hosted *hosted)
 	hosted->pressure.source.watched = false;
 }
 
+/* A collection that has begun takes no request. The look at its end comes back here. */
 static void take_pressure(struct extmem_hosted *hosted, struct extmem_state *state)
 {
-	if (extmem_pressure_fired(&hosted->pressure))
-		extmem_request(state, EXTMEM_FULL, EXTMEM_MODERATE, EXTMEM_REASON_SYSTEMD);
+	hosted->pressure.owed |= extmem_pressure_fired(&hosted->pressure);
+	if (!hosted->pressure.owed)
+		return;
+	extmem_lock(state);
+	hosted->pressure.owed = state->cycle.running || state->cycle.phase >= PHASE_LATE;
+	extmem_cycle_arm(state, EXTMEM_FULL, EXTMEM_MODERATE, EXTMEM_REASON_SYSTEMD);
+	extmem_review(state);
+	extmem_unlock(state);
 }
 
 static void receive(struct extmem_hosted *hosted, struct extmem_state *state)

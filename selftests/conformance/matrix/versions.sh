@@ -3,7 +3,7 @@
 #
 # usage: versions.sh [PYTEST_OPTION...]
 #
-# The same build, on other versions of Python and Node.
+# The same build, on other versions of Python, Node and Java.
 . selftests/tap.sh
 
 SUITES=(selftests/conformance/test_*.py selftests/harm/test_*.py)
@@ -27,13 +27,19 @@ failures_of()
 	"$@" | grep -v '^ok '
 }
 
+other_drivers()
+{
+	(cd selftests/conformance && /usr/bin/python3 -Bc \
+		'import drivers; print(*drivers.DRIVERS.keys() - {"python"}, sep=" or ")')
+}
+
 # 3.13.0 and 3.14.0 count the threads at fork() differently from the releases after them.
 on_python()
 {
 	TEST_PYTHON=$(from_conda_forge "py$1" "python=$1")/bin/python3
 	export TEST_PYTHON
 	failures_of selftests/conformance/pytest "${SUITES[@]}" \
-		-k 'not (node or lua or test_denied)' "${options[@]}"
+		-k "not ($(other_drivers) or test_denied)" "${options[@]}"
 }
 
 on_node()
@@ -43,8 +49,16 @@ on_node()
 	failures_of selftests/conformance/pytest "${SUITES[@]}" -k node "${options[@]}"
 }
 
+on_java()
+{
+	TEST_JAVA=$(from_conda_forge "java$1" "openjdk=$1")/lib/jvm/bin/java
+	export TEST_JAVA
+	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k java "${options[@]}"
+}
+
 for version in 3.12 3.13.0 3.14.0 3.15; do
 	tap_case "Python $version" on_python $version
 done
 tap_case 'Node 24' on_node 24
+tap_case 'Java 25' on_java 25
 tap_done

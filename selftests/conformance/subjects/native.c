@@ -2,10 +2,12 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,6 +28,8 @@ struct block {
 
 static atomic_long made, freed, strays;
 static __thread bool has_allocated;
+static atomic_bool lingering, guarded;
+static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
 
 static long long thread_ns(void)
 {
@@ -52,13 +56,30 @@ struct block *block_new(bool canary)
 	return block;
 }
 
+/* A runtime that has threads for its finalizers may use any but extmem's. */
+static bool is_stray(void)
+{
+	char name[16] = "";
+
+	if (!getenv("SUBJECT_FINALIZER_THREADS"))
+		return !has_allocated;
+	prctl(PR_GET_NAME, name);
+	return strstr(name, "extmem");
+}
+
 void block_free(struct block *block)
 {
 	bool canary = block->canary;
 
+	if (lingering)
+		usleep(4 * BLOCK_NS / 1000);
+	if (guarded) {
+		pthread_mutex_lock(&guard);
+		pthread_mutex_unlock(&guard);
+	}
 	free(block);
 	freed++;
-	strays += !has_allocated;
+	strays += is_stray();
 	if (canary)
 		native_report("finalized");
 }
@@ -93,6 +114,22 @@ static void exec(const char *program, const char *argument)
 		fcntl(fd, F_SETFD, 0);
 	execlp(program, program, argument, NULL);
 	err(1, "cannot run %s", program);
+}
+
+static void hoard(long count)
+{
+	struct block **blocks = calloc(count, sizeof(void *));
+
+	if (!blocks)
+		err(1, "cannot hoard");
+	guarded = true;
+	pthread_mutex_lock(&guard);
+	for (long i = 0; i < count; i++)
+		blocks[i] = block_new(false);
+	pthread_mutex_unlock(&guard);
+	for (long i = 0; i < count; i++)
+		block_free(blocks[i]);
+	free(blocks);
 }
 
 static void print_text(void *key, const char *name, const char *value)
@@ -147,6 +184,10 @@ void native_obey(const char *line)
 
 	if (words == 1 && !strcmp(verb, "fork"))
 		fork_and_wait();
+	else if (words == 1 && !strcmp(verb, "linger"))
+		lingering = true;
+	else if (words == 2 && !strcmp(verb, "hoard"))
+		hoard(strtol(first, NULL, 10));
 	else if (words == 2 && !strcmp(verb, "stats"))
 		print_stats(first);
 	else if (words == 2 && !strcmp(verb, "close"))

@@ -14,7 +14,11 @@ void block_free(struct block *block);
 /* Prints @word, the pid, and how many blocks were made, freed, and freed on a wrong thread. */
 void native_report(const char *word);
 
-/* Obeys "close FD", "dup2 FROM TO", "exec PROGRAM ARGUMENT", "fork" and "stats KEY". */
+/*
+ * Obeys "close FD", "dup2 FROM TO", "exec PROGRAM ARGUMENT", "fork" and "stats KEY". After
+ * "linger", a block takes four times as long to free as to make. "hoard N" makes N blocks
+ * under a lock that block_free() needs, and then frees them.
+ */
 void native_obey(const char *line);
 
 #pragma GCC visibility pop

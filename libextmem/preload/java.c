@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/*
+ * The launchers of a JDK load the JVM after main() has begun, so the driver starts at once and
+ * waits for it. JAVA_TOOL_OPTIONS is no way in, since the JVM announces it on standard error.
+ */
+#include <dlfcn.h>
+
+#include "next.h"
+#include "runtime.h"
+
+static void java_find(void)
+{
+	void (*start)(void);
+
+	if (!find_symbol(RTLD_DEFAULT, "JLI_Launch") &&
+	    !find_symbol(RTLD_DEFAULT, "JNI_CreateJavaVM"))
+		return;
+	start = driver_symbol("java.so", "extmem_java_start");
+	if (start)
+		start();
+}
+RUNTIME_FINDER(java_find);

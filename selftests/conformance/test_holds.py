@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A thread that outruns the finalizers waits for them, but never for ever."""
+
+import pytest
+from drivers import BUILD, Driver
+from subject import BLOCKS, BOUND_MIB, Subject
+
+pytestmark = pytest.mark.needs("hold")
+BUDGET_MIB = 48
+BUDGET = f"{BUDGET_MIB}m"
+
+
+def excess_with_slow_finalizers(subject: Subject, blocks: int) -> int:
+    subject.do("linger")
+    return subject.excess("threads", 4, blocks)
+
+
+def test_control_slow_finalizers_fall_behind_threads_that_are_not_held(driver: Driver) -> None:
+    # An allocator in front of the preload hides malloc() from it, so extmem collects but cannot hold.
+    preloads = f"libjemalloc.so.2 {BUILD}/lib/libextmem-preload.so"
+    with Subject(driver, "plain", LD_PRELOAD=preloads, EXTMEM_BUDGET=BUDGET) as subject:
+        assert excess_with_slow_finalizers(subject, BLOCKS // 2) > 3 * BOUND_MIB
+        assert subject.count("requests")
+
+
+def test_threads_wait_near_a_budget(driver: Driver) -> None:
+    with Subject(driver, "run", EXTMEM_BUDGET=BUDGET) as subject:
+        assert excess_with_slow_finalizers(subject, BLOCKS // 4) < 2 * BUDGET_MIB
+
+
+def test_threads_wait_past_four_times_the_headroom(subject: Subject) -> None:
+    assert excess_with_slow_finalizers(subject, BLOCKS // 2) < 3 * BOUND_MIB
+
+
+def test_a_thread_goes_on_if_a_finalizer_needs_its_lock(driver: Driver) -> None:
+    with Subject(driver, "run", EXTMEM_BUDGET=BUDGET) as subject:
+        subject.do("churn", 4)
+        assert subject.do("hoard", BLOCKS // 2).freed >= BLOCKS // 2
+        subject.assert_answers()
