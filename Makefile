@@ -51,7 +51,7 @@ SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omi
 SANITIZE_tsan := -fsanitize=thread
 
 $(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS DEBUG_TESTS VM_TESTS PACKAGE_TESTS BENCH \
-	LINT INSTALLERS UNINSTALLERS LEFT_OUT TEST_TIMEOUTS,$(eval $(v) :=))
+	LINT INSTALLERS UNINSTALLERS LEFT_OUT LEFT_OUT_OPTIONAL TEST_TIMEOUTS,$(eval $(v) :=))
 DEMO_PACKAGES := gcc make libc6-dev pkgconf libnl-genl-3-dev
 PACKAGES :=
 
@@ -82,7 +82,8 @@ pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/de
 pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 
 # $(call leave_out,the X adapter: it needs libx-dev) adds a line to the report
-# that ends "make". The sentence can hold no comma.
+# that ends "make". The sentence can hold no comma. "make test" refuses to run
+# without that part. One that Debian cannot build goes in LEFT_OUT_OPTIONAL instead.
 leave_out = $(eval LEFT_OUT += '$(subst ','\'',$(strip $(1)))')
 
 # $(call program,OUTPUT,SOURCES[,CFLAGS[,LIBS]]) gives the rules for a program,
@@ -182,7 +183,7 @@ include $(FIRST) $(filter-out $(FIRST) $(LAST) $(O)/% build/% debian/%/build.mk,
 .PHONY: all install uninstall bench clean help FORCE $(BENCH) $(LINT) $(INSTALLERS) $(UNINSTALLERS)
 
 all: $(ALL)
-	@for part in $(NO_MODULE) $(LEFT_OUT); do echo "Left out $$part"; done
+	@for part in $(NO_MODULE) $(LEFT_OUT) $(LEFT_OUT_OPTIONAL); do echo "Left out $$part"; done
 
 # The loader finds a library in its own folders, such as /usr/local/lib, only through its cache.
 LDCONFIG = [ -n "$(DESTDIR)" ] || [ ! -w /etc/ld.so.cache ] || \
@@ -190,7 +191,7 @@ LDCONFIG = [ -n "$(DESTDIR)" ] || [ ! -w /etc/ld.so.cache ] || \
 
 install: $(INSTALLERS)
 	$(Q)$(LDCONFIG)
-	@for part in $(LEFT_OUT); do echo "Left out $$part"; done
+	@for part in $(LEFT_OUT) $(LEFT_OUT_OPTIONAL); do echo "Left out $$part"; done
 
 uninstall: $(UNINSTALLERS)
 	$(Q)$(LDCONFIG)
@@ -212,7 +213,7 @@ make test-kernels
                  run the guest's tests on Debian's newest kernel, and the loads on
                  every kernel REPEAT (3) times; TESTS= chooses
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
-make test-matrix run the runtimes' tests on other Pythons and Nodes, and under gVisor
+make test-matrix run the runtimes' tests on other versions of them, and under gVisor
 make test-packages
                  build the Debian packages and try them in a guest; compile for arm64
 make test-cpython

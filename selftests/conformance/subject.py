@@ -14,6 +14,7 @@ in Lua, "turn". It reports "done" when it has started, and after each line that 
   threads T N      for "threads": on each of T threads, churn N and report "worked"; join them
   background N     for "threads": the same on one thread, which is not joined and then idles
   stop             stop the collector, if a program can
+  keep MIB         for "hold": add that much to the live objects
 
 It passes any other line to native_obey(), which subjects/native.h describes.
 """

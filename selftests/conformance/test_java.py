@@ -36,12 +36,9 @@ def test_control_they_pile_up_without_extmem(driver: Driver, command: str) -> No
         assert subject.excess(command, BLOCKS) > 2 * BOUND_MIB
 
 
-def test_the_heap_is_not_taken_for_garbage_and_hides_none(driver: Driver) -> None:
+def test_a_heap_that_is_not_touched_hides_no_garbage(driver: Driver) -> None:
     with Subject(given(driver, "-Xms2g"), "run") as subject:
-        subject.do("keep", 300)
-        subject.do("turn")
-        assert subject.count("collections") == 0
-        assert subject.excess("churn", 2 * BLOCKS) < 3 * BOUND_MIB
+        subject.assert_bounded()
 
 
 def test_g1_collects_a_big_heap_concurrently_while_there_is_time(driver: Driver, tmp_path: Path) -> None:

@@ -103,7 +103,7 @@ static enum extmem_answer collect(const struct extmem_request *request)
 static enum extmem_owner owner(bool in_vm, enum extmem_allocation how)
 {
 	static const char *const own_threads[] = {
-		"C1 Comp", "C2 Comp", "JVMCI", "GC Thread", "G1 ", "VM ", "Shenandoah", "ZWork", NULL
+		"C1 Comp", "C2 Comp", "JVMCI", "GC Thread", "G1 ", "VM ", "Shenan", "ZWorker", NULL
 	};
 	char name[16] = "";
 

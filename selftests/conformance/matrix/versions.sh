@@ -3,7 +3,7 @@
 #
 # usage: versions.sh [PYTEST_OPTION...]
 #
-# The same build, on other versions of Python, Node and Java.
+# The same build, on other versions of Python, Node and Java; and on .NET, which Debian lacks.
 . selftests/tap.sh
 
 SUITES=(selftests/conformance/test_*.py selftests/harm/test_*.py)
@@ -56,9 +56,24 @@ on_java()
 	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k java "${options[@]}"
 }
 
+on_dotnet()
+{
+	local sdk subject=$EXTMEM_BUILD/selftests/conformance/subject.dll
+
+	sdk=$(selftests/field/packages dotnet)
+	make -s O="$(realpath --relative-base . "$EXTMEM_BUILD")" DOTNET="$sdk/lib/dotnet/dotnet" \
+		all "$(realpath -m --relative-base . "$subject")"
+	TEST_DOTNET=$(from_conda_forge "dotnet$1" "dotnet-runtime=$1")/lib/dotnet/dotnet
+	export TEST_DOTNET
+	failures_of selftests/conformance/pytest selftests/conformance/{test_*,matrix/starts}.py \
+		selftests/harm/test_denied.py -k dotnet "${options[@]}"
+}
+
 for version in 3.12 3.13.0 3.14.0 3.15; do
 	tap_case "Python $version" on_python $version
 done
 tap_case 'Node 24' on_node 24
 tap_case 'Java 25' on_java 25
+tap_case '.NET 8' on_dotnet 8
+tap_case '.NET 10' on_dotnet 10
 tap_done

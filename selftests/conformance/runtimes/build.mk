@@ -12,3 +12,12 @@ $(SUBJECTS_OUT)/subject.jar: $(SUBJECTS)/Subject.java
 		jar --create --file $@ --main-class Subject -C $(@D)/classes .
 
 endif
+
+ifneq ($(and $(SUBJECT_LIBRARIES),$(DOTNET_SDK)),)
+
+TEST_DEPS += $(SUBJECTS_OUT)/subject.dll
+
+$(SUBJECTS_OUT)/subject.dll: $(SUBJECTS)/Subject.cs $(SUBJECTS)/runtimeconfig.json
+	$(call quiet,CSC)$(CSC) -out:$@ $< && cp $(SUBJECTS)/runtimeconfig.json $(@:.dll=.runtimeconfig.json)
+
+endif

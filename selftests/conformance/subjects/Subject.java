@@ -14,7 +14,6 @@ import java.util.List;
  * <pre>
  * finalizable N     churn N blocks that finalize() frees, and not a Cleaner
  * direct N          churn N direct buffers of that size
- * keep MIB          add that much to the live objects
  * critical COMMAND  pass it to native_obey() inside a critical region of JNI
  * </pre>
  */

@@ -28,7 +28,26 @@ def javac(folder: Path) -> list[str]:
     return ["javac", "-d", str(folder / "out"), *map(str, sources)]
 
 
-TOOLS = {"java": javac}
+def dotnet_build(folder: Path) -> list[str]:
+    """With no source of packages and no telemetry, it needs no network."""
+    dotnet = DRIVERS["dotnet"].interpreter
+    os.environ.update(DOTNET_CLI_TELEMETRY_OPTOUT="1", DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE="1",
+                      DOTNET_NOLOGO="1", DOTNET_GENERATE_ASPNET_CERTIFICATE="0", DOTNET_CLI_HOME=str(folder),
+                      DOTNET_SYSTEM_GLOBALIZATION_INVARIANT="1")
+    project = shutil.copytree(TOP / "selftests/field/programs/dotnet", folder / "project")
+    (project / "nuget.config").write_text(
+        "<configuration><packageSources><clear/></packageSources></configuration>")
+    (project / "garbage.csproj").write_text(
+        '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><NuGetAudit>false</NuGetAudit>'
+        "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>"
+        "</PropertyGroup></Project>")
+    command = [dotnet, "build", str(project), "--no-incremental", "--disable-build-servers", "-v:quiet",
+               "-clp:NoSummary", "--output", str(folder / "out")]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return command
+
+
+TOOLS = {"java": javac, "dotnet": dotnet_build}
 
 
 def run(command: list[str], folder: Path) -> tuple[float, str, int]:
@@ -40,7 +59,8 @@ def run(command: list[str], folder: Path) -> tuple[float, str, int]:
     done = subprocess.run(command, check=True, capture_output=True,
                           env=os.environ | {"EXTMEM_LEDGER": str(ledger)})
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    written = [done.stdout, done.stderr, *map(Path.read_bytes, filter(Path.is_file, sorted(out.rglob("*"))))]
+    printed = re.sub(rb"Time Elapsed .*", b"", done.stdout + done.stderr)
+    written = [printed, *map(Path.read_bytes, filter(Path.is_file, sorted(out.rglob("*"))))]
     collections = sum(map(int, re.findall(r" collections=(\d+)", ledger.read_text())))
     return sum(after[:2]) - sum(before[:2]), hashlib.sha256(b"".join(written)).hexdigest(), collections
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A thread that outruns the finalizers waits for them, but never for ever."""
+"""Virtual machines. A thread that outruns the finalizers waits for them, but never for ever."""
 
 import pytest
 from drivers import BUILD, Driver
@@ -37,3 +37,10 @@ def test_a_thread_goes_on_if_a_finalizer_needs_its_lock(driver: Driver) -> None:
         subject.do("churn", 4)
         assert subject.do("hoard", BLOCKS // 2).freed >= BLOCKS // 2
         subject.assert_answers()
+
+
+def test_a_growing_heap_is_not_taken_for_garbage_and_hides_none(subject: Subject) -> None:
+    subject.do("keep", 300)
+    subject.do("turn")
+    assert subject.count("requests") == 0
+    assert subject.excess("churn", 2 * BLOCKS) < 3 * BOUND_MIB

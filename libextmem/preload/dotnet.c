@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+/* .NET runs the assemblies in DOTNET_STARTUP_HOOKS before Main(). The driver takes ours out. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "runtime.h"
+
+#define HOOKS	"DOTNET_STARTUP_HOOKS"
+#define CONFIG	".runtimeconfig.json"
+
+/* A host exports no symbol. It is "dotnet", or has its application's configuration beside it. */
+static bool is_host(void)
+{
+	char path[PATH_MAX + sizeof(CONFIG)];
+	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
+
+	if (length <= 0)
+		return false;
+	path[length] = '\0';
+	if (!strcmp(basename(path), "dotnet"))
+		return true;
+	memcpy(path + length, CONFIG, sizeof(CONFIG));
+	return !access(path, F_OK);
+}
+
+static void dotnet_find(void)
+{
+	char *hook = is_host() ? driver_path("Extmem.Hook.dll") : NULL, *all;
+	const char *theirs = hook ? getenv(HOOKS) : NULL;
+
+	/* A parent that ran no hooks has left ours in place. */
+	if (hook && !strchr(hook, ':') && !(theirs && strstr(theirs, hook)) &&
+	    asprintf(&all, "%s%s%s", hook, theirs ? ":" : "", theirs ?: "") > 0) {
+		setenv(HOOKS, all, 1);
+		free(all);
+	}
+	free(hook);
+}
+RUNTIME_FINDER(dotnet_find);
