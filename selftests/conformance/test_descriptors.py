@@ -26,11 +26,13 @@ def kind_of(target):
 def runtimes_own(driver):
     with Subject(driver, "plain") as plain:
         plain.do("churn", 1)
+        plain.do("turn")
         return [kind_of(target) for target in plain.descriptors().values()]
 
 
 def extmems(subject, driver, inherited=()):
     """The descriptors that the subject would not have had without extmem, and their kinds."""
+    subject.do("turn")
     others, found = list(runtimes_own(driver)), {}
     for fd, target in subject.descriptors().items():
         if fd in inherited:

@@ -28,7 +28,7 @@ def test_threads_wait_near_a_budget(driver: Driver) -> None:
         assert excess_with_slow_finalizers(subject, BLOCKS // 4) < 2 * BUDGET_MIB
 
 
-def test_threads_wait_past_four_times_the_headroom(subject: Subject) -> None:
+def test_threads_wait_well_past_the_headroom(subject: Subject) -> None:
     assert excess_with_slow_finalizers(subject, BLOCKS // 2) < 3 * BOUND_MIB
 
 

@@ -3,7 +3,7 @@
 
 PACKAGES += clang-tidy shellcheck sparse perl lua-check flake8 mypy
 
-.PHONY: lint lint-all lint-kmod lint-lua lint-python lint-node lint-java lint-layers
+.PHONY: lint lint-all lint-kmod lint-lua lint-python lint-node lint-java lint-go lint-layers
 
 lint: setup
 	+$(Q)$(REMAKE) --keep-going --output-sync lint-all
@@ -31,9 +31,11 @@ LINT_PYTHON := $(call find_files,\( -name '*.py' -o -name '*.pyi' \) -print)
 LINT_JS := $(call find_files,-name '*.js' -print)
 # Frames.java needs OpenCV, and "make field" compiles it with the same warnings.
 LINT_JAVA := $(call find_files,-name '*.java' ! -name Frames.java -print)
+LINT_GO := $(call find_files,-name '*.go' -print)
 
 lint-all: $(patsubst %,$(O)/lint/%.ok,$(LINT_C) $(LINT_SHELL)) $(if $(LINT_LUA),lint-lua) \
-	$(if $(LINT_PYTHON),lint-python) $(if $(LINT_JS),lint-node) $(if $(LINT_JAVA),lint-java)
+	$(if $(LINT_PYTHON),lint-python) $(if $(LINT_JS),lint-node) $(if $(LINT_JAVA),lint-java) \
+	$(if $(LINT_GO),lint-go)
 ifeq ($(FILES),)
 lint-all: lint-kmod docs $(LINT)
 else
@@ -59,6 +61,13 @@ lint-lua:
 lint-java:
 	$(call quiet,JAVAC,Java)javac -Xlint:all -Xdoclint:all,-missing -Werror -d $(O)/lint/classes \
 		-sourcepath selftests/field/programs/java $(LINT_JAVA)
+
+# The field's programs need libraries that only "make field" installs, so they are not vetted.
+lint-go: $(GO_PACKAGE)
+	$(call quiet,GOFMT,Go)! gofmt -d $(LINT_GO) | grep .
+	$(call quiet,VET,Go)for dir in $(filter-out selftests/field/%,$(sort $(dir $(LINT_GO)))); do \
+		(cd $$dir && $(GO_ENV) go vet) || exit; \
+	done
 
 lint-python:
 	$(call quiet,FLAKE8,Python)/usr/bin/python3 -m flake8 $(LINT_PYTHON)

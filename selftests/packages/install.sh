@@ -38,7 +38,8 @@ installs_every_part()
 	assert_status 0 bare_make install PREFIX="$prefix"
 	for file in lib/libextmem.{a,so,so.0} lib/pkgconfig/extmem.pc include/extmem.h \
 		include/extmem/lua.h lib/lua/5.{1,4}/extmem.so bin/extmemctl share/man/man1/extmemctl.1 \
-		lib/libextmem-preload.so lib/extmem/{lua5.4.so,luajit.so,python.so,node/preloaded.js}; do
+		lib/libextmem-preload.so lib/extmem/{lua5.4.so,luajit.so,python.so,node/preloaded.js} \
+		lib/extmem/{java,go}.so share/gocode/src/extmem/go.mod; do
 		test -s "$prefix/$file"
 	done
 	assert_eq "$(git -C "$clone" status --porcelain)" ''

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /*
  * Threads go on allocating while a collection is asked for and while its finalizers run, and
- * several can be faster than the one that frees. So near a limit, or past four times the
- * headroom, a thread waits in malloc() for the collection to end.
+ * several can be faster than the one that frees. So near a limit, or well past the headroom,
+ * a thread waits in malloc() for the collection to end. With a headroom of 16 MiB it waits
+ * at 64, and with one of 128 at 208.
  *
  * It may have a lock that a finalizer needs, or be where the collector cannot start. So the
  * wait has a deadline, and a library that misses it is never held again.
@@ -21,7 +22,8 @@
 #include "samples.h"
 #include "service.h"
 
-#define HEADROOMS	4
+/* Past a large headroom, three more would be too much. */
+#define MAX_OVERRUN	(80 * MiB)
 /* The deadline is this, and twice what the last collection took. */
 #define PATIENCE_NS	(SEC / 2)
 #define MAX_PATIENCE_NS	(5 * SEC)
@@ -54,7 +56,8 @@ static bool is_short_of_room(const struct extmem_cycle *cycle)
 static uint64_t mark(struct extmem_state *state)
 {
 	uint64_t floor = MAX(state->pace.floor, state->pace.excused);
-	uint64_t most = floor + HEADROOMS * LOAD(extmem_state_page(state)->headroom);
+	uint64_t headroom = LOAD(extmem_state_page(state)->headroom);
+	uint64_t most = floor + headroom + MIN(3 * headroom, MAX(MAX_OVERRUN, headroom / 2));
 	uint64_t ceiling = extmem_ceiling(state), total = extmem_tally_read(state, 0);
 	uint64_t left = minus(MIN(most, ceiling), total);
 
@@ -140,12 +143,22 @@ static bool wait_for_collection(void)
 	}
 }
 
+bool extmem_hold_is_on(void)
+{
+	return LOAD(hold.waiting);
+}
+
+bool extmem_hold_is_safe(const void *caller)
+{
+	return !LOAD(hold.missed) && !extmem_code_has(&hold.excused, caller) &&
+	       LOAD(hold.server) != __builtin_thread_pointer() && !extmem_service_is_caller();
+}
+
 void extmem_hold(const void *caller)
 {
 	uint64_t old;
 
-	if (!is_over_mark() || LOAD(hold.missed) || extmem_code_has(&hold.excused, caller) ||
-	    LOAD(hold.server) == __builtin_thread_pointer() || extmem_service_is_caller())
+	if (!is_over_mark())
 		return;
 	old = extmem_samples_live();
 	__atomic_add_fetch(&hold.waiting, 1, __ATOMIC_SEQ_CST);

@@ -9,7 +9,11 @@
 void extmem_hold_start(struct extmem_heap *heap);
 void extmem_hold_served(uint64_t took_ns);
 
-/* Inside malloc(). */
+/* Whether any thread is waiting. */
+bool extmem_hold_is_on(void);
+
+/* Inside malloc(). The first says whether the second may be called. */
+bool extmem_hold_is_safe(const void *caller);
 void extmem_hold(const void *caller);
 
 #endif /* EXTMEM_HOST_HOLD_H */

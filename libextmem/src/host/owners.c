@@ -14,6 +14,7 @@
 #include "code.h"
 #include "hold.h"
 #include "owners.h"
+#include "parking.h"
 #include "samples.h"
 
 static struct {
@@ -40,10 +41,14 @@ static enum extmem_owner owner_of(const void *caller, enum extmem_allocation how
 static bool counts(const void *caller)
 {
 	enum extmem_owner owner = owner_of(caller, EXTMEM_BY_MALLOC);
+	bool can_wait = owner == EXTMEM_FOR_PROGRAM && extmem_hold_is_safe(caller);
 
-	if (owner == EXTMEM_FOR_PROGRAM)
+	if (owner == EXTMEM_FOR_VM)
+		return false;
+	extmem_parking_here(can_wait);
+	if (can_wait)
 		extmem_hold(caller);
-	return owner != EXTMEM_FOR_VM;
+	return true;
 }
 
 /* A fixed mapping is inside an earlier one. What the allocator maps is sampled as it is used. */

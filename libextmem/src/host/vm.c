@@ -7,6 +7,7 @@
 #include "../core/request.h"
 #include "hold.h"
 #include "owners.h"
+#include "parking.h"
 #include "runtime.h"
 #include "samples.h"
 
@@ -19,6 +20,9 @@
 #define BLIND_NS	(10 * MSEC)
 /* Garbage that fills the headroom sooner cannot wait a second or two for a concurrent cycle. */
 #define SLOW_NS		(3 * SEC)
+/* How long a collection waits for the next allocation: for growth, and if room is short. */
+#define PARKING_NS	SEC
+#define HURRIED_NS	(2 * MSEC)
 #define STEP_NS		(MSEC / 2)
 
 static struct {
@@ -98,6 +102,7 @@ static enum extmem_answer collect(void *unused __attribute__((unused)),
 	old = extmem_samples_old();
 	if (vm.driver.collect(request) == EXTMEM_DECLINED)
 		return EXTMEM_DECLINED;
+	extmem_parking_end();
 	cpu_ns = minus(cpu_of_other_threads(), cpu_ns);
 	vm.took_ns = extmem_now() - began;
 	if (vm.driver.finalize)
@@ -121,7 +126,8 @@ bool extmem_vm_has_time(void)
 	extmem_lock(state);
 	total = extmem_tally_read(state, 0);
 	has_time = state->cycle.request.level == EXTMEM_MODERATE && total < extmem_ceiling(state) &&
-		   total < state->cycle.before + LOAD(page->headroom) && !vm.is_fast;
+		   total < state->cycle.before + LOAD(page->headroom) && !vm.is_fast &&
+		   !extmem_hold_is_on();
 	for (int ask = 0; ask < __EXTMEM_ASK_COUNT; ask++)
 		has_time &= LOAD(page->asked[ask]) == state->cycle.heard[ask];
 	extmem_unlock(state);
@@ -147,6 +153,35 @@ static void give_way(void)
 	extmem_heap_enter(vm.runtime->heap);
 	extmem_collected(vm.runtime->heap, EXTMEM_FULL);
 	extmem_heap_leave(vm.runtime->heap);
+}
+
+/* There is no point in waiting for malloc() if the growth is not from there. */
+static uint64_t parking_patience(void)
+{
+	const struct extmem_cycle *cycle = &vm.state->cycle;
+	uint64_t ns = 0;
+
+	extmem_lock(vm.state);
+	if (cycle->phase == PHASE_ARMED &&
+	    extmem_samples_live() > extmem_tally_read(vm.state, 0) / 2)
+		ns = cycle->request.reason == EXTMEM_REASON_GROWTH ? PARKING_NS : HURRIED_NS;
+	extmem_unlock(vm.state);
+	return ns;
+}
+
+static void park_allocator(void)
+{
+	uint64_t began = extmem_now(), left_ns;
+
+	if (!parking_patience())
+		return;
+	extmem_parking_begin(&vm.wanted);
+	while (extmem_parking_is_awaited() && !extmem_hold_is_on() &&
+	       (left_ns = minus(began + parking_patience(), extmem_now()))) {
+		struct timespec until = extmem_timespec(extmem_clock_ns(CLOCK_REALTIME) + left_ns);
+
+		sem_timedwait(&vm.wanted, &until);
+	}
 }
 
 static void reach(void *unused __attribute__((unused)),
@@ -208,7 +243,9 @@ static void *serve(void *unused __attribute__((unused)))
 	for (;;) {
 		sem_wait(&vm.wanted);
 		give_way();
+		park_allocator();
 		extmem_runtime_dispatch(vm.runtime);
+		extmem_parking_end();
 		extmem_hold_served(vm.took_ns);
 	}
 }

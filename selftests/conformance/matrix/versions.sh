@@ -3,7 +3,7 @@
 #
 # usage: versions.sh [PYTEST_OPTION...]
 #
-# The same build, on other versions of Python, Node and Java; and on .NET, which Debian lacks.
+# The same build, on other versions of Python, Node, Java and Go; and on .NET, which Debian lacks.
 . selftests/tap.sh
 
 SUITES=(selftests/conformance/test_*.py selftests/harm/test_*.py)
@@ -56,13 +56,25 @@ on_java()
 	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k java "${options[@]}"
 }
 
+# build FILE VARIABLE=VALUE...: make everything, and that file of the suite's.
+build()
+{
+	local out
+
+	out=$(realpath --relative-base . "$EXTMEM_BUILD")
+	make -s O="$out" "${@:2}" all "$out/selftests/conformance/$1"
+}
+
+on_go()
+{
+	build "subject-go$1" GO="$(from_conda_forge "go$1" "go-nocgo=$1")/bin/go" GO_NAME="subject-go$1"
+	export TEST_GO_SUBJECT=$EXTMEM_BUILD/selftests/conformance/subject-go$1
+	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k '[go or -go' "${options[@]}"
+}
+
 on_dotnet()
 {
-	local sdk subject=$EXTMEM_BUILD/selftests/conformance/subject.dll
-
-	sdk=$(selftests/field/packages dotnet)
-	make -s O="$(realpath --relative-base . "$EXTMEM_BUILD")" DOTNET="$sdk/lib/dotnet/dotnet" \
-		all "$(realpath -m --relative-base . "$subject")"
+	build subject.dll DOTNET="$(selftests/field/packages dotnet)/lib/dotnet/dotnet"
 	TEST_DOTNET=$(from_conda_forge "dotnet$1" "dotnet-runtime=$1")/lib/dotnet/dotnet
 	export TEST_DOTNET
 	failures_of selftests/conformance/pytest selftests/conformance/{test_*,matrix/starts}.py \
@@ -74,6 +86,7 @@ for version in 3.12 3.13.0 3.14.0 3.15; do
 done
 tap_case 'Node 24' on_node 24
 tap_case 'Java 25' on_java 25
+tap_case 'Go 1.26' on_go 1.26
 tap_case '.NET 8' on_dotnet 8
 tap_case '.NET 10' on_dotnet 10
 tap_done

@@ -21,3 +21,16 @@ $(SUBJECTS_OUT)/subject.dll: $(SUBJECTS)/Subject.cs $(SUBJECTS)/runtimeconfig.js
 	$(call quiet,CSC)$(CSC) -out:$@ $< && cp $(SUBJECTS)/runtimeconfig.json $(@:.dll=.runtimeconfig.json)
 
 endif
+
+ifneq ($(SUBJECT_LIBRARIES),)
+
+GO ?= go
+GO_NAME ?= subject-go
+GO_SUBJECT := $(SUBJECTS_OUT)/$(GO_NAME)
+TEST_DEPS += $(GO_SUBJECT)
+
+$(GO_SUBJECT): $(wildcard $(SUBJECTS)/go/*) $(SUBJECTS_OUT)/native.so $(GO_PACKAGE)
+	$(call quiet,GO)cd $(SUBJECTS)/go && CC=$(CC) CGO_ENABLED=1 GOPROXY=off \
+		CGO_LDFLAGS=$(abspath $(SUBJECTS_OUT)/native.so) $(GO) build -buildvcs=false -o $(abspath $@)
+
+endif

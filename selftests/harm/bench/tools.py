@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from drivers import DRIVERS
+from drivers import BUILD, DRIVERS
 from table import show, spread, verdict
 
 TOP = Path(__file__).resolve().parents[3]
@@ -47,7 +47,14 @@ def dotnet_build(folder: Path) -> list[str]:
     return command
 
 
-TOOLS = {"java": javac, "dotnet": dotnet_build}
+def go_format(folder: Path) -> list[str]:
+    subprocess.run(["go", "build", "-o", folder / "reformat", Path(__file__).with_name("reformat.go")],
+                   check=True, env=os.environ | {"GO111MODULE": "off", "GOPATH": f"{BUILD}/gocode"})
+    root = Path(subprocess.check_output(["go", "env", "GOROOT"], text=True).strip())
+    return [str(folder / "reformat"), *map(str, sorted(root.glob("src/net/**/*.go")))]
+
+
+TOOLS = {"java": javac, "dotnet": dotnet_build, "go": go_format}
 
 
 def run(command: list[str], folder: Path) -> tuple[float, str, int]:
