@@ -37,7 +37,7 @@ lint-all: $(patsubst %,$(O)/lint/%.ok,$(LINT_C) $(LINT_SHELL)) $(if $(LINT_LUA),
 	$(if $(LINT_PYTHON),lint-python) $(if $(LINT_JS),lint-node) $(if $(LINT_JAVA),lint-java) \
 	$(if $(LINT_GO),lint-go)
 ifeq ($(FILES),)
-lint-all: lint-kmod docs $(LINT)
+lint-all: lint-kmod lint-layers docs $(LINT)
 else
 lint-all: $(if $(filter kmod/%,$(LINT_C)),lint-kmod) $(if $(call find_files,-name '*.rst' -print),docs)
 endif
@@ -82,8 +82,8 @@ $(NODE_MODULES): selftests/lint/package.json
 lint-node: $(NODE_MODULES)
 	$(call quiet,ESLINT,JavaScript)NODE_PATH=$< $</.bin/eslint -c selftests/lint/eslint.config.js $(LINT_JS)
 	$(call quiet,TSC,$(NODE_DIR))$</.bin/tsc --strict --noEmit --allowJs --checkJs --target es2022 \
-		--module node16 --typeRoots $</@types --types node selftests/lint/typed.mts \
-		$(wildcard $(NODE_DIR)/*.js $(NODE_DIR)/lib/*.js)
+		--module node16 --resolveJsonModule --typeRoots $</@types --types node \
+		selftests/lint/typed.mts $(wildcard $(NODE_DIR)/*.js $(NODE_DIR)/lib/*.js)
 
 lint-kmod: $(GUEST_KERNELS:%=$(O)/lint/sparse-%.ok)
 

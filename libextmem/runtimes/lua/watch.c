@@ -128,7 +128,7 @@ static void set_hook(struct watcher *watcher)
 		lua_sethook(L, chained_hook, watcher->hook_mask | HOOK_MASK,
 			    IS_LUAJIT ? 1 : watcher->hook_count);
 	} else if (IS_LUAJIT && lua_gc(L, LUA_GCISRUNNING, 0)) {
-		/* This makes a step of the collector due, and the last step leaves compiled code. */
+		/* This makes a collector step due, and the last step leaves compiled code. */
 		lua_gc(L, LUA_GCRESTART, 0);
 	}
 }
@@ -136,18 +136,21 @@ static void set_hook(struct watcher *watcher)
 static void sample(struct watcher *watcher)
 {
 	struct adapter *adapter = watcher->adapter;
-	uint64_t now = now_ns();
+	uint64_t now = now_ns(), most = MAX_STRIDE;
+
+	if (adapter && !adapter->collector.L)
+		most = extmem_runtime_count(adapter->runtime, watcher->stride);
+	if (!most)
+		set_hook(watcher);
 
 	if (now - watcher->sampled_ns > watcher->stride * QUICK_NS)
 		watcher->stride = 1;
-	else if (watcher->stride < MAX_STRIDE)
+	else
 		watcher->stride *= 2;
+	most = most < MAX_STRIDE ? most : MAX_STRIDE;
+	if (watcher->stride > most)
+		watcher->stride = most ?: 1;
 	watcher->sampled_ns = now;
-
-	if (adapter && !adapter->collector.L && extmem_runtime_sample(adapter->runtime)) {
-		set_hook(watcher);
-		watcher->stride = 1;
-	}
 	watcher->countdown = watcher->stride;
 }
 

@@ -117,6 +117,7 @@ static void finish(struct extmem_state *state)
 		.asked = cycle->request.kind,
 		.kind = cycle->done,
 		.at_ceiling = cycle->request.reason >= EXTMEM_REASON_CEILING,
+		.freed_unseen = cycle->freed_unseen,
 		.before = cycle->before,
 		.growth = minus(cycle->before, cycle->floor),
 		.full_growth = minus(cycle->before, cycle->full_floor),
@@ -204,7 +205,8 @@ void extmem_cycle_collected(struct extmem_state *state, enum extmem_kind kind)
 		cycle->done = MAX(cycle->done, kind);
 	} else if (cycle->phase == PHASE_IDLE || cycle->phase == PHASE_ARMED) {
 		note_own(state, kind);
-	} else if (cycle->phase != PHASE_ENDING && (kind >= cycle->done || !state->pace.has_young)) {
+	} else if (cycle->phase != PHASE_ENDING &&
+		   (kind >= cycle->done || !state->pace.has_young)) {
 		cycle->done = MAX(cycle->done, kind);
 		finish(state);
 	}

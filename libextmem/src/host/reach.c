@@ -113,7 +113,9 @@ static uint64_t tend(struct extmem_client *client, enum extmem_cause cause)
 	} else {
 		reaching->tried = 0;
 	}
-	return extmem_sources_are_silent(state) ? MIN(due, reaching->received_at + RECEIVE_NS) : due;
+	if (extmem_sources_are_silent(state))
+		due = MIN(due, reaching->received_at + RECEIVE_NS);
+	return due;
 }
 
 void extmem_reach_start(struct extmem_runtime *runtime)
@@ -153,4 +155,9 @@ int extmem_runtime_allocator(struct extmem_runtime *runtime, const pthread_t *th
 
 	reaching->census.any_will_do |= why == EXTMEM_REACH_URGENT && reaching->attempts > 1;
 	return extmem_census_take(&reaching->census, threads, count, reaching->attempts);
+}
+
+bool extmem_runtime_also_allocates(const struct extmem_runtime *runtime, size_t index)
+{
+	return extmem_census_is_growing(&runtime->reaching.census, index);
 }
