@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
+/*
+ * What the driver uses of Ruby's C API. Ruby's own headers put one version's constants into
+ * the code. These functions are the same since 3.1, so one build serves every version.
+ */
+#ifndef EXTMEM_RUBY_API_H
+#define EXTMEM_RUBY_API_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef uintptr_t VALUE;
+typedef uintptr_t ID;
+typedef void (*job_function)(void *data);
+
+extern VALUE rb_argv0, rb_mGC;
+
+ID rb_intern(const char *name);
+VALUE rb_id2sym(ID id);
+VALUE rb_const_get(VALUE space, ID name);
+VALUE rb_hash_fetch(VALUE hash, VALUE key);
+unsigned long rb_num2ulong(VALUE number);
+VALUE rb_protect(VALUE (*function)(VALUE argument), VALUE argument, int *state);
+void rb_set_end_proc(void (*function)(VALUE argument), VALUE argument);
+void *ruby_xmalloc(size_t size);
+void ruby_xfree(void *block);
+
+void rb_gc(void);
+size_t rb_gc_stat(VALUE key);
+void rb_gc_adjust_memory_usage(ssize_t change);
+/* Each returns false, which is 0, if the collector was enabled. */
+VALUE rb_gc_enable(void);
+VALUE rb_gc_disable(void);
+
+/* Ruby 3.3 added the last two, and deprecated the first two. */
+#define OPTIONAL	__attribute__((weak))
+OPTIONAL int rb_postponed_job_register(unsigned int flags, job_function job, void *data);
+OPTIONAL int rb_postponed_job_register_one(unsigned int flags, job_function job, void *data);
+OPTIONAL unsigned int rb_postponed_job_preregister(unsigned int flags, job_function job, void *data);
+OPTIONAL void rb_postponed_job_trigger(unsigned int handle);
+
+#endif /* EXTMEM_RUBY_API_H */
