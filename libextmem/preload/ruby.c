@@ -16,7 +16,9 @@ static void ruby_find(void)
 	const char *engine = version ? find_symbol(RTLD_DEFAULT, "ruby_engine") : NULL;
 	sampler_poller start;
 
-	if (!engine || strcmp(engine, "ruby") != 0 || version[0] * 100 + version[1] < OLDEST_VERSION)
+	if (!engine || strcmp(engine, "ruby") != 0)
+		return;
+	if (version[0] * 100 + version[1] < OLDEST_VERSION)
 		return;
 	/* There is one poller. In a program that links both, as an editor may, it is Python's. */
 	if (find_symbol(RTLD_DEFAULT, "Py_Version"))

@@ -12,8 +12,8 @@
 
 #include <extmem/driver.h>
 
-static zend_result (*next_startup)(void);
-static void (*next_interrupt)(zend_execute_data *frame);
+static typeof(zend_post_startup_cb) next_startup;
+static typeof(zend_interrupt_function) next_interrupt;
 static struct extmem_runtime *runtime;
 static atomic_uint own_interrupts;	/* that have been raised, and not handled yet */
 static uint32_t noted_runs;

@@ -36,7 +36,8 @@ VALUE rb_gc_disable(void);
 #define OPTIONAL	__attribute__((weak))
 OPTIONAL int rb_postponed_job_register(unsigned int flags, job_function job, void *data);
 OPTIONAL int rb_postponed_job_register_one(unsigned int flags, job_function job, void *data);
-OPTIONAL unsigned int rb_postponed_job_preregister(unsigned int flags, job_function job, void *data);
+OPTIONAL unsigned int rb_postponed_job_preregister(unsigned int flags, job_function job,
+						   void *data);
 OPTIONAL void rb_postponed_job_trigger(unsigned int handle);
 
 #endif /* EXTMEM_RUBY_API_H */

@@ -7,4 +7,4 @@ from drivers import BUILD, Driver
 
 DRIVER = os.environ.get("TEST_GJS") and Driver(
     "gjs", os.environ["TEST_GJS"], "", "gjs.js", "busy asleep", sleeps="loop", file="gjs.so",
-    env={"GI_TYPELIB_PATH": str(BUILD / "selftests/conformance")}, needs="threads eventfd2")
+    env={"GI_TYPELIB_PATH": str(BUILD / "selftests/conformance")}, needs="threads epoll_create1")

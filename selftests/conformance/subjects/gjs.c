@@ -4,8 +4,6 @@
 
 #include "native.h"
 
-GObject *subject_block(gboolean canary);
-
 GObject *subject_block(gboolean canary)
 {
 	GObject *object = g_object_new(G_TYPE_OBJECT, NULL);

@@ -6,10 +6,6 @@
 int Rf_asLogical(SEXP object);
 void *R_ExternalPtrAddr(SEXP object);
 
-SEXP subject_block(SEXP canary);
-void subject_report(char **word);
-void subject_obey(char **line);
-
 static void finalize(SEXP object)
 {
 	block_free(R_ExternalPtrAddr(object));

@@ -7,7 +7,7 @@ module Meter
 
   def self.kib(key) = Integer(File.read('/proc/self/status')[/#{key}:\s+(\d+)/, 1])
 
-  def self.figures = [Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID), GC.stat(:major_gc_count)]
+  def self.figures(key) = [kib(key), Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID), GC.stat(:major_gc_count)]
 
   def self.report(bytes)
     require 'fiddle'
@@ -23,13 +23,12 @@ module Meter
 
   def self.loop(count, every)
     File.write('/proc/self/clear_refs', '5')
-    rss = kib('VmRSS')
-    before = figures
+    before = figures('VmRSS')
     1.upto(count * Integer(ENV.fetch('TIMES', 1))) do |i|
       yield i
       count_item(i, every)
     end
-    cpu, collections = figures.zip(before).map { |now, earlier| now - earlier }
-    puts %({"excess": #{(kib('VmHWM') - rss) / 1024}, "cpu": #{cpu}, "collections": #{collections}})
+    excess, cpu, collections = figures('VmHWM').zip(before).map { |now, earlier| now - earlier }
+    puts %({"excess": #{excess / 1024}, "cpu": #{cpu}, "collections": #{collections}})
   end
 end
