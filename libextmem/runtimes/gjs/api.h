@@ -35,7 +35,6 @@ void js_request_interrupt(struct js_context *cx)
 struct js_runtime *js_runtime_of(struct js_context *cx) __asm__("_Z13JS_GetRuntimeP9JSContext");
 bool js_is_on_thread(const struct js_runtime *runtime)
 	__asm__("_ZN2js29CurrentThreadCanAccessRuntimeEPK9JSRuntime");
-int js_heap_state(void)
-	__asm__("_ZN2JS16RuntimeHeapStateEv");
+typeof(int (void)) js_heap_state __asm__("_ZN2JS16RuntimeHeapStateEv");
 
 #endif /* EXTMEM_GJS_API_H */
