@@ -8,6 +8,8 @@
 #   TEST_DEPS      what the tests need built, besides themselves and ALL
 #   HOST_TESTS     executables that print TAP, run on the host
 #   GUEST_TESTS    the same, run as root in each guest, with the module loaded
+#   SLOW_GUEST_TESTS
+#                  the same, run in each guest by "make test-kernels" alone
 #   DEBUG_TESTS    the same, run on the debug kernel by "make test-debug"
 #   VM_TESTS       the same, run on the host, which boot guests of their own
 #   PACKAGE_TESTS  the same, run on the host by "make test-packages"
@@ -50,8 +52,8 @@ LDFLAGS := -pthread $(USER_LDFLAGS)
 SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_tsan := -fsanitize=thread
 
-$(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS DEBUG_TESTS VM_TESTS PACKAGE_TESTS BENCH \
-	LINT INSTALLERS UNINSTALLERS LEFT_OUT LEFT_OUT_OPTIONAL TEST_TIMEOUTS,$(eval $(v) :=))
+$(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS SLOW_GUEST_TESTS DEBUG_TESTS VM_TESTS \
+	PACKAGE_TESTS BENCH LINT INSTALLERS UNINSTALLERS LEFT_OUT LEFT_OUT_OPTIONAL TEST_TIMEOUTS,$(eval $(v) :=))
 DEMO_PACKAGES := gcc make libc6-dev pkgconf libnl-genl-3-dev
 PACKAGES :=
 

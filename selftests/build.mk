@@ -51,12 +51,13 @@ test: setup
 
 # A fault that shows in one run of several needs the loads again and again.
 LOADS = $(strip $(call selected,$(filter selftests/load/%,$(GUEST_TESTS))))
+SLOW = $(strip $(call selected,$(SLOW_GUEST_TESTS)))
 repeated = $(foreach n,$(shell seq $(1) $(REPEAT)),$(LOADS))
 
 $(O)/test-kernels.args: all $(TEST_DEPS) $(call selected,$(GUEST_TESTS)) \
-		$(foreach k,latest $(if $(LOADS),$(GUEST_KERNELS)),$(O)/kmod/$(k)/extmem.ko)
-	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2)) \
-		$(foreach k,$(GUEST_KERNELS),$(call suite,$(k),$(call repeated,1))) >$@
+		$(foreach k,latest $(if $(LOADS)$(SLOW),$(GUEST_KERNELS)),$(O)/kmod/$(k)/extmem.ko)
+	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2) $(SLOW)) \
+		$(foreach k,$(GUEST_KERNELS),$(call suite,$(k),$(call repeated,1) $(SLOW))) >$@
 
 test-kernels: setup
 	+$(Q)$(REMAKE) $(O)/test-kernels.args

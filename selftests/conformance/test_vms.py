@@ -8,6 +8,8 @@ from subject import BLOCKS, BOUND_MIB, Subject
 pytestmark = pytest.mark.needs("hold")
 BUDGET_MIB = 48
 BUDGET = f"{BUDGET_MIB}m"
+# An allocator in front of the preload hides malloc() from it, so extmem collects but cannot hold.
+HIDING_MALLOC = f"libjemalloc.so.2 {BUILD}/lib/libextmem-preload.so"
 
 
 def excess_with_slow_finalizers(subject: Subject, blocks: int) -> int:
@@ -16,9 +18,7 @@ def excess_with_slow_finalizers(subject: Subject, blocks: int) -> int:
 
 
 def test_control_slow_finalizers_fall_behind_threads_that_are_not_held(driver: Driver) -> None:
-    # An allocator in front of the preload hides malloc() from it, so extmem collects but cannot hold.
-    preloads = f"libjemalloc.so.2 {BUILD}/lib/libextmem-preload.so"
-    with Subject(driver, "plain", LD_PRELOAD=preloads, EXTMEM_BUDGET=BUDGET) as subject:
+    with Subject(driver, "plain", LD_PRELOAD=HIDING_MALLOC, EXTMEM_BUDGET=BUDGET) as subject:
         assert excess_with_slow_finalizers(subject, BLOCKS // 2) > 3 * BOUND_MIB
         assert subject.count("requests")
 
@@ -44,3 +44,8 @@ def test_a_growing_heap_is_not_taken_for_garbage_and_hides_none(subject: Subject
     subject.do("turn")
     assert subject.count("requests") == 0
     assert subject.excess("churn", 2 * BLOCKS) < 3 * BOUND_MIB
+
+
+def test_an_allocator_that_maps_its_own_memory_is_bounded(driver: Driver) -> None:
+    with Subject(driver, "plain", LD_PRELOAD=HIDING_MALLOC) as subject:
+        assert subject.excess("churn", 2 * BLOCKS) < 2.5 * BOUND_MIB

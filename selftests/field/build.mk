@@ -6,6 +6,8 @@ FIELD_PACKAGES += python3-pandas python3-lxml python3-matplotlib python3-cairo p
 
 HOST_TESTS += selftests/field/test-host.sh
 GUEST_TESTS += selftests/field/test-guest.sh
+SLOW_GUEST_TESTS += selftests/field/test-shared.sh
+$(call test_timeout,selftests/field/test-shared.sh,600)
 VM_TESTS += selftests/field/test-container.sh
 
 .PHONY: field
