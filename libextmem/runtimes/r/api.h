@@ -26,7 +26,6 @@ void R_RegisterCFinalizer(SEXP object, void (*finalizer)(SEXP object));
 
 /* <R_ext/Memory.h> */
 void R_gc(void);
-int R_gc_running(void);
 
 /* <R_ext/eventloop.h> */
 extern void (*R_PolledEvents)(void);

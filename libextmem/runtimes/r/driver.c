@@ -81,7 +81,6 @@ static void learn_size(const double *figures, int64_t own, int64_t native)
 /* An interrupt or a time limit would end only our call, so they wait until it is over. */
 static enum extmem_answer collect(void *ctx, const struct extmem_request *request)
 {
-	int suspended = R_interrupts_suspended;
 	int64_t before = allocated();
 	SEXP figures;
 
@@ -93,7 +92,7 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 			   allocated_after_sweep - allocated());
 	else
 		R_gc();
-	R_interrupts_suspended = suspended;
+	R_interrupts_suspended = false;
 	return EXTMEM_DONE;
 }
 
@@ -137,7 +136,7 @@ static void on_poll(void)
 {
 	int saved_errno = errno;
 
-	if (pthread_equal(pthread_self(), main_thread) && !R_gc_running()) {
+	if (pthread_equal(pthread_self(), main_thread) && !R_interrupts_suspended) {
 		if (!started)
 			start();
 		else if (runtime)

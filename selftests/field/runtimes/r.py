@@ -4,6 +4,6 @@
 from catalog import Program
 
 PROGRAMS = [
-    Program("r-pictures", "magick", "Rscript", "pictures.R", own="R_GCTORTURE=10000"),
-    Program("r-feeds", "xml2", "Rscript", "feeds.R", own="R_GCTORTURE=10000"),
+    Program("r-pictures", "magick", "Rscript", "pictures.R", own="R_GCTORTURE=3000"),
+    Program("r-feeds", "xml2", "Rscript", "feeds.R", own="R_GCTORTURE=3000"),
 ]
