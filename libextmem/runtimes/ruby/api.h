@@ -9,8 +9,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-typedef uintptr_t VALUE;
-typedef uintptr_t ID;
+typedef uintptr_t VALUE, ID;
 typedef void (*job_function)(void *data);
 
 extern VALUE rb_argv0, rb_mGC;
@@ -33,11 +32,10 @@ VALUE rb_gc_enable(void);
 VALUE rb_gc_disable(void);
 
 /* Ruby 3.3 added the last two, and deprecated the first two. */
-#define OPTIONAL	__attribute__((weak))
-OPTIONAL int rb_postponed_job_register(unsigned int flags, job_function job, void *data);
-OPTIONAL int rb_postponed_job_register_one(unsigned int flags, job_function job, void *data);
-OPTIONAL unsigned int rb_postponed_job_preregister(unsigned int flags, job_function job,
-						   void *data);
-OPTIONAL void rb_postponed_job_trigger(unsigned int handle);
+#define WEAK	__attribute__((weak))
+WEAK int rb_postponed_job_register(unsigned int flags, job_function job, void *data);
+WEAK int rb_postponed_job_register_one(unsigned int flags, job_function job, void *data);
+WEAK unsigned int rb_postponed_job_preregister(unsigned int flags, job_function job, void *data);
+WEAK void rb_postponed_job_trigger(unsigned int handle);
 
 #endif /* EXTMEM_RUBY_API_H */

@@ -9,6 +9,8 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include <extmem/driver.h>
 
@@ -30,10 +32,6 @@ static const char *const stat_names[NR_STATS] = {
 	[COUNTED_SINCE_MAJOR] = "oldmalloc_increase_bytes",
 };
 
-struct progress {
-	size_t minors, majors, counted;
-};
-
 static unsigned int job_handle;
 /* Another Ractor may run the job too, at the same time. */
 static atomic_bool in_job, ended;
@@ -42,7 +40,7 @@ static atomic_bool in_job, ended;
 static struct extmem_runtime *runtime;
 static VALUE stat_keys[NR_STATS];
 static size_t page_bytes;
-static struct progress measured, noted;
+static size_t measured[NR_STATS], noted[NR_STATS];
 static int jobs_until_finalized;
 static bool forked;
 
@@ -72,10 +70,9 @@ static size_t gc_stat(enum stat which)
 /* Ruby collects by itself for the bytes that it counts, so they are part of its heap here. */
 static uint64_t managed(void *ctx)
 {
-	measured.minors = gc_stat(MINORS);
-	measured.majors = gc_stat(MAJORS);
-	measured.counted = gc_stat(COUNTED_SINCE_MAJOR);
-	return gc_stat(PAGES) * page_bytes + measured.counted;
+	for (int i = 0; i < NR_STATS; i++)
+		measured[i] = gc_stat(i);
+	return measured[PAGES] * page_bytes + measured[COUNTED_SINCE_MAJOR];
 }
 
 /*
@@ -85,7 +82,7 @@ static uint64_t managed(void *ctx)
  */
 static bool is_left_to_ruby(struct extmem_heap *heap)
 {
-	uint64_t moved = labs((long)(measured.counted - noted.counted));
+	uint64_t moved = labs((long)(measured[COUNTED_SINCE_MAJOR] - noted[COUNTED_SINCE_MAJOR]));
 	struct extmem_stats stats = { .size = sizeof(stats) };
 
 	return moved >= MIN_MOVE && extmem_pending(heap) && !extmem_stats(heap, &stats) &&
@@ -95,11 +92,11 @@ static bool is_left_to_ruby(struct extmem_heap *heap)
 /* Growth counts from Ruby's own last collection, which also settles a request for growth. */
 static void note_progress(struct extmem_heap *heap)
 {
-	bool major = measured.majors != noted.majors;
+	bool major = measured[MAJORS] != noted[MAJORS];
 
-	if (!major && measured.minors == noted.minors && !is_left_to_ruby(heap))
+	if (!major && measured[MINORS] == noted[MINORS] && !is_left_to_ruby(heap))
 		return;
-	noted = measured;
+	memcpy(noted, measured, sizeof(noted));
 	extmem_collected(heap, major ? EXTMEM_FULL : EXTMEM_YOUNG);
 }
 
@@ -116,13 +113,11 @@ static void finish_sweep(void)
  */
 static bool collect_young(void)
 {
-	size_t before = gc_stat(MINORS) + gc_stat(MAJORS), counted, limit;
+	size_t before = gc_stat(MINORS) + gc_stat(MAJORS);
 	ssize_t loan;
 
 	finish_sweep();
-	counted = gc_stat(COUNTED);
-	limit = gc_stat(COUNTED_LIMIT);
-	loan = (ssize_t)(limit > counted ? limit - counted : 0) + OVER_LIMIT;
+	loan = MAX((ssize_t)(gc_stat(COUNTED_LIMIT) - gc_stat(COUNTED)), 0) + OVER_LIMIT;
 	rb_gc_adjust_memory_usage(loan);
 	ruby_xfree(ruby_xmalloc(1));
 	rb_gc_adjust_memory_usage(-loan);
@@ -165,11 +160,9 @@ static VALUE find_stats(VALUE unused)
 	VALUE constants = rb_const_get(rb_mGC, rb_intern("INTERNAL_CONSTANTS"));
 
 	page_bytes = rb_num2ulong(rb_hash_fetch(constants, rb_id2sym(rb_intern("HEAP_PAGE_SIZE"))));
-	for (int i = 0; i < NR_STATS; i++) {
+	for (int i = 0; i < NR_STATS; i++)
 		stat_keys[i] = rb_id2sym(rb_intern(stat_names[i]));
-		gc_stat(i);
-	}
-	return 0;
+	return managed(NULL);
 }
 
 static void do_nothing(void *unused)
@@ -206,12 +199,8 @@ static bool start(void)
 	int failed;
 
 	rb_protect(find_stats, 0, &failed);
-	if (failed) {
-		extmem_driver_lacks();
-		return false;
-	}
 	prime_queue();
-	if (extmem_runtime_create(&driver, NULL, NULL, &runtime))
+	if (failed || extmem_runtime_create(&driver, NULL, NULL, &runtime))
 		return false;
 	rb_set_end_proc(at_exit, 0);
 	pthread_atfork(NULL, NULL, after_fork_in_child);
@@ -222,6 +211,7 @@ static bool start(void)
 static void serve(void)
 {
 	struct extmem_heap *heap = extmem_runtime_heap(runtime);
+	bool has_work;
 
 	if (forked)
 		extmem_runtime_resume(runtime);
@@ -232,10 +222,10 @@ static void serve(void)
 	}
 	extmem_heap_enter(heap);
 	extmem_runtime_collected(runtime);
-	extmem_runtime_sample(runtime);
+	has_work = extmem_runtime_sample(runtime);
 	note_progress(heap);
 	extmem_heap_leave(heap);
-	if (extmem_pending(heap) || !extmem_heap_timeout(heap))
+	if (has_work)
 		extmem_runtime_dispatch(runtime);
 }
 

@@ -8,7 +8,7 @@ HERE = Path(__file__).resolve().parent
 
 def rdoc(folder: Path) -> list[str]:
     sources = sorted(Path("/usr/lib/ruby").glob("3.*/net/*.rb"))
-    return ["env", "SOURCE_DATE_EPOCH=0", "rdoc", "--quiet", "--output", str(folder / "out"), *map(str, sources)]
+    return ["env", "SOURCE_DATE_EPOCH=0", "rdoc", "--quiet", "--output", f"{folder}/out", *map(str, sources)]
 
 
 def highlight_js(folder: Path) -> list[str]:
