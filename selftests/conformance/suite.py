@@ -6,7 +6,7 @@ one that takes "mode" runs in watch mode and under "extmemctl run". "subject" ta
 """
 
 import pytest
-from drivers import DRIVERS, MODES
+from drivers import DRIVERS, MODES, Driver
 from subject import Subject, declared
 
 
@@ -65,7 +65,11 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(items):
     def has_its_mode(item):
         given = item.callspec.params if hasattr(item, "callspec") else {}
-        return "driver" not in given or given.get("mode") not in set(MODES) - set(given["driver"].modes)
+        if "driver" not in given:
+            return True
+        # Where no driver suits a test, pytest gives it a placeholder.
+        driver = given["driver"]
+        return isinstance(driver, Driver) and given.get("mode") not in set(MODES) - set(driver.modes)
 
     items[:] = filter(has_its_mode, items)
 

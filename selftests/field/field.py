@@ -124,8 +124,10 @@ class Variant:
 
 
 def under_allocator(name: str, library: str) -> Variant:
+    """PHP's extensions crash behind another allocator, even without extmem."""
     return Variant(f"With {name} preloaded", ["plain", "floor", "extmemctl run"],
-                   functools.partial(against_floor, LD_PRELOAD=library))
+                   functools.partial(against_floor, LD_PRELOAD=library),
+                   suits=lambda program: program.interpreter != "php")
 
 
 VARIANTS = {

@@ -3,8 +3,8 @@
 #
 # usage: versions.sh [PYTEST_OPTION...]
 #
-# The same build, on other versions of Python, Node, Java and Go; and on .NET, which Debian lacks.
-. selftests/tap.sh
+# The same build, on other versions of the runtimes; and on .NET, which Debian lacks.
+. selftests/runtimes/common.sh
 
 SUITES=(selftests/conformance/test_*.py selftests/harm/test_*.py)
 options=("$@")
@@ -81,6 +81,33 @@ on_dotnet()
 		selftests/harm/test_denied.py -k dotnet "${options[@]}"
 }
 
+on_ruby()
+{
+	TEST_RUBY=$(from_conda_forge "ruby$1" "ruby=$1")/bin/ruby
+	export TEST_RUBY
+	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k ruby "${options[@]}"
+}
+
+on_r()
+{
+	TEST_R=$(from_conda_forge "r$1" "r-base=$1")/bin/Rscript
+	export TEST_R
+	failures_of selftests/conformance/pytest selftests/conformance/{,scripting/}test_*.py \
+		-k '[r] or [r- or -r-' "${options[@]}"
+}
+
+# This PHP has no FFI for the subject, so it runs a real program. Debian's driver leaves it alone.
+on_php()
+{
+	local bin own=$EXTMEM_BUILD/php$1 program=selftests/field/programs/feeds.php
+
+	bin=$(from_conda_forge "php$1" "php=$1")/bin
+	make -s O="$own" PHP_CONFIG="$bin/php-config" \
+		"$own"/lib/{extmem/php.so,extmem/libextmem.so.0,libextmem-preload.so}
+	excess -ge 512 extmemctl run "$bin/php" $program
+	excess -le 128 env LD_PRELOAD="$own/lib/libextmem-preload.so" "$bin/php" $program
+}
+
 for version in 3.12 3.13.0 3.14.0 3.15; do
 	tap_case "Python $version" on_python $version
 done
@@ -89,4 +116,8 @@ tap_case 'Java 25' on_java 25
 tap_case 'Go 1.26' on_go 1.26
 tap_case '.NET 8' on_dotnet 8
 tap_case '.NET 10' on_dotnet 10
+tap_case 'Ruby 3.3' on_ruby 3.3
+tap_case 'Ruby 4.0' on_ruby 4.0
+tap_case 'R 4.6' on_r 4.6
+tap_case 'PHP 8.5' on_php 8.5
 tap_done

@@ -15,6 +15,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import script_tools
 from drivers import BUILD, DRIVERS
 from table import show, spread, verdict
 
@@ -54,7 +55,7 @@ def go_format(folder: Path) -> list[str]:
     return [str(folder / "reformat"), *map(str, sorted(root.glob("src/net/**/*.go")))]
 
 
-TOOLS = {"java": javac, "dotnet": dotnet_build, "go": go_format}
+TOOLS = {"java": javac, "dotnet": dotnet_build, "go": go_format} | script_tools.TOOLS
 
 
 def run(command: list[str], folder: Path) -> tuple[float, str, int]:
