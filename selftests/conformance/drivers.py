@@ -6,7 +6,6 @@ TEST_PYTHON and TEST_NODE name other interpreters. TEST_PRELOAD is a sanitizer's
 
 import os
 import runpy
-import signal
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,7 +32,6 @@ class Driver:
     file: str = ""      # in the drivers' folder; if the build left it out, it is not tested
     options: tuple[str, ...] = ()   # the interpreter always gets these
     env: dict[str, str] = field(default_factory=dict, compare=False)    # and its subject these
-    terminated: int = -signal.SIGTERM   # its status after that signal, with or without extmem
     needs: str = ""     # the calls of test_denied.py without which the runtime does not start
 
     def stoppable(self) -> "Driver":

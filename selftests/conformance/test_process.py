@@ -70,7 +70,12 @@ def test_it_exits_while_threads_make_garbage(subject):
     subject.exit()
 
 
-def test_a_signal_ends_it_as_it_would_without_extmem(subject, driver):
-    subject.do("churn", BLOCKS // 4)
+def status_after_a_signal(subject, blocks):
+    subject.do("churn", blocks)
     subject.process.terminate()
-    assert subject.process.wait(DEADLINE) == driver.terminated
+    return subject.process.wait(DEADLINE)
+
+
+def test_a_signal_ends_it_as_it_would_without_extmem(subject, driver):
+    with Subject(driver, "plain") as plain:
+        assert status_after_a_signal(subject, BLOCKS // 4) == status_after_a_signal(plain, 0) != 0

@@ -7,7 +7,7 @@
 . selftests/runtimes/common.sh
 
 SUITES=(selftests/conformance/test_*.py selftests/harm/test_*.py)
-options=("$@")
+given=("$@")
 
 # from_conda_forge NAME PACKAGE: make that environment once, and print its folder.
 from_conda_forge()
@@ -39,21 +39,21 @@ on_python()
 	TEST_PYTHON=$(from_conda_forge "py$1" "python=$1")/bin/python3
 	export TEST_PYTHON
 	failures_of selftests/conformance/pytest "${SUITES[@]}" \
-		-k "not ($(other_drivers) or test_denied)" "${options[@]}"
+		-k "not ($(other_drivers) or test_denied)" "${given[@]}"
 }
 
 on_node()
 {
 	TEST_NODE=$(from_conda_forge "node$1" "nodejs=$1")/bin/node
 	export TEST_NODE
-	failures_of selftests/conformance/pytest "${SUITES[@]}" -k node "${options[@]}"
+	failures_of selftests/conformance/pytest "${SUITES[@]}" -k node "${given[@]}"
 }
 
 on_java()
 {
 	TEST_JAVA=$(from_conda_forge "java$1" "openjdk=$1")/lib/jvm/bin/java
 	export TEST_JAVA
-	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k java "${options[@]}"
+	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k java "${given[@]}"
 }
 
 # build FILE VARIABLE=VALUE...: make everything, and that file of the suite's.
@@ -69,7 +69,7 @@ on_go()
 {
 	build "subject-go$1" GO="$(from_conda_forge "go$1" "go-nocgo=$1")/bin/go" GO_NAME="subject-go$1"
 	export TEST_GO_SUBJECT=$EXTMEM_BUILD/selftests/conformance/subject-go$1
-	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k '[go or -go' "${options[@]}"
+	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k '[go or -go' "${given[@]}"
 }
 
 on_dotnet()
@@ -78,14 +78,14 @@ on_dotnet()
 	TEST_DOTNET=$(from_conda_forge "dotnet$1" "dotnet-runtime=$1")/lib/dotnet/dotnet
 	export TEST_DOTNET
 	failures_of selftests/conformance/pytest selftests/conformance/{test_*,matrix/starts}.py \
-		selftests/harm/test_denied.py -k dotnet "${options[@]}"
+		selftests/harm/test_denied.py -k dotnet "${given[@]}"
 }
 
 on_ruby()
 {
 	TEST_RUBY=$(from_conda_forge "ruby$1" "ruby=$1")/bin/ruby
 	export TEST_RUBY
-	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k ruby "${options[@]}"
+	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k ruby "${given[@]}"
 }
 
 on_r()
@@ -93,7 +93,7 @@ on_r()
 	TEST_R=$(from_conda_forge "r$1" "r-base=$1")/bin/Rscript
 	export TEST_R
 	failures_of selftests/conformance/pytest selftests/conformance/{,scripting/}test_*.py \
-		-k '[r] or [r- or -r-' "${options[@]}"
+		-k '[r] or [r- or -r-' "${given[@]}"
 }
 
 # This PHP has no FFI for the subject, so it runs a real program. Debian's driver leaves it alone.

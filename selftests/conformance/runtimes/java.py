@@ -17,4 +17,4 @@ class Java(Driver):
 DRIVER = Java("java", os.environ.get("TEST_JAVA", "java"), "", str(OUT / "subject.jar"),
               "busy asleep threads hold", sleeps="sleep", stopped="obeys", file="java.so",
               options=("-Xcheck:jni", "--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData", "-jar"),
-              env={"SUBJECT_FINALIZER_THREADS": "1"}, terminated=143, needs="threads prlimit64 proc")
+              env={"SUBJECT_FINALIZER_THREADS": "1"}, needs="threads prlimit64 proc")

@@ -27,15 +27,16 @@ import (
 	_ "extmem"
 )
 
-type wrapper struct{ block *C.struct_block }
+// With no pointer that Go knows of, it would share an allocation, and live as long as its neighbours.
+type wrapper struct{ block unsafe.Pointer }
 
 var kept [][]byte
 
 func newBlock(canary bool, finalized func()) *wrapper {
-	w := &wrapper{C.block_new(C.bool(canary))}
+	w := &wrapper{unsafe.Pointer(C.block_new(C.bool(canary)))}
 	runtime.SetFinalizer(w, func(w *wrapper) {
 		finalized()
-		C.block_free(w.block)
+		C.block_free((*C.struct_block)(w.block))
 	})
 	return w
 }
