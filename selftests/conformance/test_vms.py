@@ -49,3 +49,8 @@ def test_a_growing_heap_is_not_taken_for_garbage_and_hides_none(subject: Subject
 def test_an_allocator_that_maps_its_own_memory_is_bounded(driver: Driver) -> None:
     with Subject(driver, "plain", LD_PRELOAD=HIDING_MALLOC) as subject:
         assert subject.excess("churn", 2 * BLOCKS) < 2.5 * BOUND_MIB
+
+
+def test_its_heap_has_its_name(subject: Subject, driver: Driver) -> None:
+    subject.assert_answers()
+    assert [heap["name"] for heap in subject.heaps()] == [driver.name]

@@ -104,8 +104,8 @@ on_php()
 	bin=$(from_conda_forge "php$1" "php=$1")/bin
 	make -s O="$own" PHP_CONFIG="$bin/php-config" \
 		"$own"/lib/{extmem/php.so,extmem/libextmem.so.0,libextmem-preload.so}
-	excess -ge 512 extmemctl run "$bin/php" $program
-	excess -le 128 env LD_PRELOAD="$own/lib/libextmem-preload.so" "$bin/php" $program
+	excess -ge 512 extmemctl run "$bin/php" "$program"
+	excess -le 128 env LD_PRELOAD="$own/lib/libextmem-preload.so" "$bin/php" "$program"
 }
 
 for version in 3.12 3.13.0 3.14.0 3.15; do

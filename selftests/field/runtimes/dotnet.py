@@ -19,13 +19,15 @@ def root() -> Path:
 
 
 def build_driver() -> bool:
-    command = ["make", "-sC", str(TOP), f"O={os.path.relpath(COMPILED.parent, TOP)}", f"DOTNET={root()}/dotnet"]
+    command = ["make", "-sC", str(TOP), f"O={os.path.relpath(COMPILED.parent, TOP)}",
+               f"DOTNET={root()}/dotnet"]
     return compiled("dotnet-driver", list(TOP.glob("libextmem/runtimes/dotnet/*")), command)
 
 
 def build_programs() -> bool:
     csc, = root().glob("sdk/*/Roslyn/bincore/csc.dll")
-    references = [f"-reference:{path}" for path in root().glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll")]
+    references = [f"-reference:{path}"
+                  for path in root().glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll")]
     return compiled("dotnet", SOURCES, [f"{root()}/dotnet", str(csc), "-nologo", "-optimize", "-warn:9999",
                                         "-warnaserror", "-out:garbage.dll", *references, *map(str, SOURCES)],
                     **QUIET)
