@@ -1,22 +1,29 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /* .NET runs the assemblies in DOTNET_STARTUP_HOOKS before Main(). The driver takes ours out. */
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "next.h"
 #include "runtime.h"
 
 #define HOOKS	"DOTNET_STARTUP_HOOKS"
 #define CONFIG	".runtimeconfig.json"
 
-/* A host exports no symbol. It is "dotnet", or has its application's configuration beside it. */
+/*
+ * A host exports no symbol. It is a C++ program that is called "dotnet", or has its
+ * application's configuration beside it.
+ */
 static bool is_host(void)
 {
 	char path[PATH_MAX + sizeof(CONFIG)];
-	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
+	ssize_t length = 0;
 
+	if (find_symbol(RTLD_DEFAULT, "__cxa_throw"))
+		length = readlink("/proc/self/exe", path, PATH_MAX);
 	if (length <= 0)
 		return false;
 	path[length] = '\0';

@@ -41,3 +41,9 @@ def test_it_runs_if_the_native_half_is_damaged(driver: Driver, tmp_path: Path) -
     with Subject(driver, "plain", LD_PRELOAD=preload) as subject:
         assert not subject.heaps()
         subject.exit()
+
+
+def test_the_server_collector_is_bounded(driver: Driver) -> None:
+    with Subject(driver, "run", DOTNET_gcServer="1") as subject:
+        subject.assert_bounded()
+        subject.assert_answers()
