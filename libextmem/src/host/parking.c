@@ -15,12 +15,14 @@
 #include "parking.h"
 
 #define PARK_NS		(20 * MSEC)
+/* After so many, the next allocation probably cannot wait either. */
+#define MAX_REFUSALS	4
 
 enum { FREE, WANTED, TAKEN };
 
 static struct {
 	uint32_t place;		/* a futex */
-	bool could_wait;	/* of the last allocation, and so probably of the next */
+	unsigned int refusals;	/* allocations in a row that could not wait */
 	sem_t *news;
 } parking;
 
@@ -33,7 +35,7 @@ void extmem_parking_begin(sem_t *news)
 
 bool extmem_parking_is_awaited(void)
 {
-	return LOAD(parking.place) == WANTED && LOAD(parking.could_wait);
+	return LOAD(parking.place) == WANTED && LOAD(parking.refusals) < MAX_REFUSALS;
 }
 
 void extmem_parking_end(void)
@@ -45,9 +47,11 @@ void extmem_parking_end(void)
 void extmem_parking_here(bool can_wait)
 {
 	struct timespec timeout = extmem_timespec(PARK_NS);
+	unsigned int refusals = can_wait ? 0 : MIN(LOAD(parking.refusals) + 1, MAX_REFUSALS);
 
-	STORE(parking.could_wait, can_wait);
-	if (__atomic_load_n(&parking.place, __ATOMIC_ACQUIRE) != WANTED ||
+	STORE(parking.refusals, refusals);
+	if ((!can_wait && refusals < MAX_REFUSALS) ||
+	    __atomic_load_n(&parking.place, __ATOMIC_ACQUIRE) != WANTED ||
 	    !__sync_bool_compare_and_swap(&parking.place, WANTED, can_wait ? TAKEN : FREE))
 		return;
 	sem_post(LOAD(parking.news));

@@ -23,6 +23,8 @@
 /* How long a collection waits for the next allocation: for growth, and if room is short. */
 #define PARKING_NS	SEC
 #define HURRIED_NS	(2 * MSEC)
+/* Less than this is noise between resident memory and the preload's estimate. */
+#define SMALL_BYTES	(8 * MiB)
 #define STEP_NS		(MSEC / 2)
 
 static struct {
@@ -35,8 +37,9 @@ static struct {
 	struct extmem_state *state;
 	uint64_t collections;	/* the machine's count, when we last collected or gave way */
 	uint64_t took_ns;	/* by the last collection */
-	uint64_t ended_at;	/* and when it did */
-	bool is_fast;		/* growth has brought this collection soon after that one */
+	uint64_t ended_at;	/* and when it ended */
+	bool has_parked;	/* or has tried to, for the next collection */
+	bool is_fast;		/* growth has brought this collection soon after the last */
 } vm;
 
 static void nap(uint64_t ns)
@@ -92,11 +95,58 @@ static void account(uint64_t cost_ns, uint64_t freed)
 	extmem_unlock(vm.state);
 }
 
+/* Returns the reason of the request that waits, or -1. */
+static int reason_waiting(void)
+{
+	const struct extmem_cycle *cycle = &vm.state->cycle;
+	int reason;
+
+	extmem_lock(vm.state);
+	reason = cycle->phase == PHASE_ARMED ? (int)cycle->request.reason : -1;
+	extmem_unlock(vm.state);
+	return reason;
+}
+
+/* There is no point in waiting for malloc() if the growth is not from there. */
+static uint64_t parking_patience(uint64_t most_ns)
+{
+	uint64_t total;
+
+	extmem_lock(vm.state);
+	total = extmem_tally_read(vm.state, 0);
+	extmem_unlock(vm.state);
+	if (total > 2 * extmem_samples_live() + SMALL_BYTES)
+		return 0;
+	return reason_waiting() == EXTMEM_REASON_GROWTH ? most_ns : HURRIED_NS;
+}
+
+static void park_allocator(uint64_t most_ns)
+{
+	uint64_t began = extmem_now(), left_ns;
+
+	vm.has_parked = true;
+	if (!parking_patience(most_ns))
+		return;
+	extmem_parking_begin(&vm.wanted);
+	while (extmem_parking_is_awaited() && !extmem_hold_is_on() &&
+	       (left_ns = minus(began + parking_patience(most_ns), extmem_now()))) {
+		struct timespec until = extmem_timespec(extmem_clock_ns(CLOCK_REALTIME) + left_ns);
+
+		sem_timedwait(&vm.wanted, &until);
+	}
+}
+
 static enum extmem_answer collect(void *unused __attribute__((unused)),
 				  const struct extmem_request *request)
 {
-	uint64_t old, cpu_ns = cpu_of_other_threads(), began = extmem_now();
+	uint64_t old, cpu_ns, began;
 
+	/* One dispatch can bring a second collection. It hears of no pressure while it waits. */
+	if (!vm.has_parked)
+		park_allocator(QUIET_NS);
+	vm.has_parked = false;
+	cpu_ns = cpu_of_other_threads();
+	began = extmem_now();
 	vm.is_fast = request->reason == EXTMEM_REASON_GROWTH && began - vm.ended_at < SLOW_NS;
 	extmem_samples_new_era();
 	old = extmem_samples_old();
@@ -137,14 +187,9 @@ bool extmem_vm_has_time(void)
 /* A machine that collects by itself, as .NET does for the bytes that it is told of, goes first. */
 static void give_way(void)
 {
-	struct extmem_cycle *cycle = &vm.state->cycle;
 	uint64_t before = vm.collections;
-	bool for_growth;
 
-	extmem_lock(vm.state);
-	for_growth = cycle->phase == PHASE_ARMED && cycle->request.reason == EXTMEM_REASON_GROWTH;
-	extmem_unlock(vm.state);
-	if (!for_growth || !vm.driver.collections)
+	if (!vm.driver.collections || reason_waiting() != EXTMEM_REASON_GROWTH)
 		return;
 	vm.collections = vm.driver.collections();
 	if (vm.collections == before)
@@ -153,35 +198,6 @@ static void give_way(void)
 	extmem_heap_enter(vm.runtime->heap);
 	extmem_collected(vm.runtime->heap, EXTMEM_FULL);
 	extmem_heap_leave(vm.runtime->heap);
-}
-
-/* There is no point in waiting for malloc() if the growth is not from there. */
-static uint64_t parking_patience(void)
-{
-	const struct extmem_cycle *cycle = &vm.state->cycle;
-	uint64_t ns = 0;
-
-	extmem_lock(vm.state);
-	if (cycle->phase == PHASE_ARMED &&
-	    extmem_samples_live() > extmem_tally_read(vm.state, 0) / 2)
-		ns = cycle->request.reason == EXTMEM_REASON_GROWTH ? PARKING_NS : HURRIED_NS;
-	extmem_unlock(vm.state);
-	return ns;
-}
-
-static void park_allocator(void)
-{
-	uint64_t began = extmem_now(), left_ns;
-
-	if (!parking_patience())
-		return;
-	extmem_parking_begin(&vm.wanted);
-	while (extmem_parking_is_awaited() && !extmem_hold_is_on() &&
-	       (left_ns = minus(began + parking_patience(), extmem_now()))) {
-		struct timespec until = extmem_timespec(extmem_clock_ns(CLOCK_REALTIME) + left_ns);
-
-		sem_timedwait(&vm.wanted, &until);
-	}
 }
 
 static void reach(void *unused __attribute__((unused)),
@@ -243,7 +259,9 @@ static void *serve(void *unused __attribute__((unused)))
 	for (;;) {
 		sem_wait(&vm.wanted);
 		give_way();
-		park_allocator();
+		if (reason_waiting() < 0)
+			continue;
+		park_allocator(PARKING_NS);
 		extmem_runtime_dispatch(vm.runtime);
 		extmem_parking_end();
 		extmem_hold_served(vm.took_ns);
