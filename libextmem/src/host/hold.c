@@ -26,6 +26,8 @@
 #define MAX_OVERRUN	(80 * MiB)
 /* The deadline is this, and twice what the last collection took. */
 #define PATIENCE_NS	(SEC / 2)
+/* Nothing is known of the first, for which the machine may have to load and compile code. */
+#define FIRST_NS	(2 * SEC)
 #define MAX_PATIENCE_NS	(5 * SEC)
 
 static uint64_t tend(struct extmem_client *client, enum extmem_cause cause);
@@ -41,7 +43,7 @@ static struct {
 	unsigned int waiting;
 	const void *missed;	/* a caller that is yet to be excused */
 	struct extmem_code excused;
-} hold = { .client.tend = tend, .from = UINT64_MAX, .patience_ns = PATIENCE_NS };
+} hold = { .client.tend = tend, .from = UINT64_MAX, .patience_ns = FIRST_NS };
 
 static bool is_short_of_room(const struct extmem_cycle *cycle)
 {
@@ -114,7 +116,8 @@ void extmem_hold_served(uint64_t took_ns)
 {
 	if (!hold.heap)
 		return;
-	STORE(hold.patience_ns, MIN(PATIENCE_NS + 2 * took_ns, MAX_PATIENCE_NS));
+	if (took_ns)
+		STORE(hold.patience_ns, MIN(PATIENCE_NS + 2 * took_ns, MAX_PATIENCE_NS));
 	ATOMIC_ADD(hold.served, 1);
 	publish();
 }
