@@ -8,6 +8,8 @@
 #   TEST_DEPS      what the tests need built, besides themselves and ALL
 #   HOST_TESTS     executables that print TAP, run on the host
 #   GUEST_TESTS    the same, run as root in each guest, with the module loaded
+#   SLOW_GUEST_TESTS
+#                  the same, run in each guest by "make test-kernels" alone
 #   DEBUG_TESTS    the same, run on the debug kernel by "make test-debug"
 #   VM_TESTS       the same, run on the host, which boot guests of their own
 #   PACKAGE_TESTS  the same, run on the host by "make test-packages"
@@ -50,8 +52,8 @@ LDFLAGS := -pthread $(USER_LDFLAGS)
 SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_tsan := -fsanitize=thread
 
-$(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS DEBUG_TESTS VM_TESTS PACKAGE_TESTS BENCH \
-	LINT INSTALLERS UNINSTALLERS LEFT_OUT TEST_TIMEOUTS,$(eval $(v) :=))
+$(foreach v,ALL TEST_DEPS HOST_TESTS GUEST_TESTS SLOW_GUEST_TESTS DEBUG_TESTS VM_TESTS \
+	PACKAGE_TESTS BENCH LINT INSTALLERS UNINSTALLERS LEFT_OUT LEFT_OUT_OPTIONAL TEST_TIMEOUTS,$(eval $(v) :=))
 DEMO_PACKAGES := gcc make libc6-dev pkgconf libnl-genl-3-dev
 PACKAGES :=
 
@@ -82,7 +84,8 @@ pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/de
 pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 
 # $(call leave_out,the X adapter: it needs libx-dev) adds a line to the report
-# that ends "make". The sentence can hold no comma.
+# that ends "make". The sentence can hold no comma. "make test" refuses to run
+# without that part. One that Debian cannot build goes in LEFT_OUT_OPTIONAL instead.
 leave_out = $(eval LEFT_OUT += '$(subst ','\'',$(strip $(1)))')
 
 # $(call program,OUTPUT,SOURCES[,CFLAGS[,LIBS]]) gives the rules for a program,
@@ -182,7 +185,7 @@ include $(FIRST) $(filter-out $(FIRST) $(LAST) $(O)/% build/% debian/%/build.mk,
 .PHONY: all install uninstall bench clean help FORCE $(BENCH) $(LINT) $(INSTALLERS) $(UNINSTALLERS)
 
 all: $(ALL)
-	@for part in $(NO_MODULE) $(LEFT_OUT); do echo "Left out $$part"; done
+	@for part in $(NO_MODULE) $(LEFT_OUT) $(LEFT_OUT_OPTIONAL); do echo "Left out $$part"; done
 
 # The loader finds a library in its own folders, such as /usr/local/lib, only through its cache.
 LDCONFIG = [ -n "$(DESTDIR)" ] || [ ! -w /etc/ld.so.cache ] || \
@@ -190,7 +193,7 @@ LDCONFIG = [ -n "$(DESTDIR)" ] || [ ! -w /etc/ld.so.cache ] || \
 
 install: $(INSTALLERS)
 	$(Q)$(LDCONFIG)
-	@for part in $(LEFT_OUT); do echo "Left out $$part"; done
+	@for part in $(LEFT_OUT) $(LEFT_OUT_OPTIONAL); do echo "Left out $$part"; done
 
 uninstall: $(UNINSTALLERS)
 	$(Q)$(LDCONFIG)
@@ -212,7 +215,7 @@ make test-kernels
                  run the guest's tests on Debian's newest kernel, and the loads on
                  every kernel REPEAT (3) times; TESTS= chooses
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
-make test-matrix run the runtimes' tests on other Pythons and Nodes, and under gVisor
+make test-matrix run the runtimes' tests on other versions of them, and under gVisor
 make test-packages
                  build the Debian packages and try them in a guest; compile for arm64
 make test-cpython
@@ -220,7 +223,7 @@ make test-cpython
 make bench       print the benchmark tables, and then the marks that were missed
 make field       run real programs with and without "extmemctl run", and list the missed marks
                    PROGRAMS='svg tables'  only those; ROUNDS=1 runs each once, not 3 times
-                   VARIANTS='base big'    of base, long, jemalloc, mimalloc, big and limit
+                   VARIANTS='base big'    of base, long, jemalloc, mimalloc, big, own and limit
                    WATCH=1                also in watch mode, with no preload
 make lint        run every checker; FILES='a.c b.sh' checks only those
 make docs        build the manual, in $(O)/docs

@@ -56,13 +56,14 @@ test: setup
 
 # A fault that shows in one run of several needs the loads again and again.
 LOADS = $(strip $(call selected,$(filter selftests/load/%,$(GUEST_TESTS))))
+SLOW = $(strip $(call selected,$(SLOW_GUEST_TESTS)))
 repeated = $(foreach n,$(shell seq $(1) $(REPEAT)),$(LOADS))
 
 $(O)/test-kernels.args: all $(TEST_DEPS) $(call selected,$(GUEST_TESTS)) \
 		$(foreach k,$(ALL_KERNELS),$(O)/kmod/$(k)/extmem.ko)
-	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2)) \
-		$(call suite,6.1,$(call selected,$(ON_ONE_KERNEL)) $(call repeated,1)) \
-		$(call suite,6.12,$(call repeated,1)) >$@
+	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2) $(SLOW)) \
+		$(call suite,6.1,$(call selected,$(ON_ONE_KERNEL)) $(call repeated,1) $(SLOW)) \
+		$(call suite,6.12,$(call repeated,1) $(SLOW)) >$@
 
 test-kernels: setup
 	+$(Q)$(REMAKE) $(O)/test-kernels.args

@@ -7,9 +7,19 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "next.h"
 #include "runtime.h"
 
 #define BLANKS	" \t\n\v\f\r"
+
+/* The linker puts these round the section. */
+extern const runtime_finder __start_finders[] HIDDEN, __stop_finders[] HIDDEN;
+
+void runtimes_find(void)
+{
+	for (const runtime_finder *find = __start_finders; find < __stop_finders; find++)
+		(*find)();
+}
 
 /* The library reads the variable in the same way, and names a bad value. */
 static bool mode_is_off(void)
@@ -44,6 +54,17 @@ char *driver_path(const char *name)
 		return path;
 	free(path);
 	return NULL;
+}
+
+void *driver_symbol(const char *name, const char *symbol)
+{
+	char *path = driver_path(name);
+	void *handle = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+
+	if (path && !handle)
+		dlerror();
+	free(path);
+	return handle ? find_symbol(handle, symbol) : NULL;
 }
 
 /* Each word ends in a NUL. Only glibc passes the arguments to a constructor. */

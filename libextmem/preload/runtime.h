@@ -5,10 +5,14 @@
 
 #include <stdbool.h>
 
-/* Each runs in the constructor, and does nothing unless the process has its runtime. */
-void lua_find(void);
-void node_find(void);
-void python_find(void);
+typedef void (*runtime_finder)(void);
+
+/* Has @find run in the constructor. It must do nothing unless the process has its runtime. */
+#define RUNTIME_FINDER(find)									\
+	static const runtime_finder find##_entry __attribute__((used, section("finders"))) = find
+
+/* Runs every finder. */
+void runtimes_find(void);
 
 /* The preload's own absolute path, to be freed, or NULL. */
 char *preload_path(void);
@@ -18,6 +22,9 @@ char *preload_path(void);
  * NULL if it cannot be read, or if no driver is to start.
  */
 char *driver_path(const char *name);
+
+/* Loads that file, and returns the address of one of its symbols, or NULL. */
+void *driver_symbol(const char *name, const char *symbol);
 
 /*
  * Whether @matches holds for an option that the interpreter was given, or the options cannot

@@ -6,7 +6,7 @@ one that takes "mode" runs in watch mode and under "extmemctl run". "subject" ta
 """
 
 import pytest
-from drivers import DRIVERS, MODES
+from drivers import DRIVERS, MODES, Driver
 from subject import Subject, declared
 
 
@@ -60,6 +60,18 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("driver", drivers, ids=str)
     if "mode" in wanted:
         metafunc.parametrize("mode", MODES)
+
+
+def pytest_collection_modifyitems(items):
+    def has_its_mode(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if "driver" not in given:
+            return True
+        # Where no driver suits a test, pytest gives it a placeholder.
+        driver = given["driver"]
+        return isinstance(driver, Driver) and given.get("mode") not in set(MODES) - set(driver.modes)
+
+    items[:] = filter(has_its_mode, items)
 
 
 @pytest.fixture

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The programs of "make field", and how to start each."""
+"""The programs of "make field", and how to start each. Each runtimes/NAME.py has more PROGRAMS."""
 
 import functools
 import os
+import runpy
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS_DIR = HERE / "programs"
+COMPILED = Path(os.environ.get("EXTMEM_BUILD", HERE.parents[1] / "build")) / "field"
 
 # What each interpreter takes to start watch mode with no preload.
 WATCH = {"node": ["-r", "extmem/watch"], "python3": ["-m", "extmem"], "lua5.4": ["-l", "extmem.watch"],
@@ -21,6 +24,17 @@ def folder_of(packages: str) -> str | None:
     return None if done.returncode else done.stdout.strip()
 
 
+def compiled(name: str, sources: list[Path], command: list[str], **env: str) -> bool:
+    """Runs the command in the folder COMPILED/name, unless that is up to date. Returns whether it is."""
+    stamp = COMPILED / name / "complete"
+    if not stamp.exists() or stamp.stat().st_mtime < max(source.stat().st_mtime for source in sources):
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        if not shutil.which(command[0]) or subprocess.call(command, cwd=stamp.parent, env=os.environ | env):
+            return False
+        stamp.touch()
+    return True
+
+
 @dataclass
 class Program:
     name: str
@@ -31,11 +45,13 @@ class Program:
     env: dict[str, str] = field(default_factory=dict)
     healthy: bool = False  # it leaves no garbage, so it should get next to no collections
     disables_gc: bool = False  # it is left alone until a limit is near
+    own: str = ""  # the runtime's best own option, tuned by hand, as NAME=VALUE for the environment
 
     def is_installed(self) -> bool:
         return not self.packages or folder_of(self.packages) is not None
 
     def command(self, watch: bool) -> list[str]:
+        """A runtime that needs more than its interpreter's name overrides this."""
         # Debian's libraries belong to Debian's Python, which need not be the first on PATH.
         prefix = folder_of("conda") if self.packages == "conda" else "/usr"
         start = {"python3": [f"{prefix}/bin/python3"]}.get(self.interpreter, [self.interpreter])
@@ -76,3 +92,6 @@ PROGRAMS = [
     Program("matrices", "SciPy", "python3", "matrices.py"),
     Program("queries", "LuaSQL", "lua5.4", "queries.lua"),
 ]
+
+for path in sorted((HERE / "runtimes").glob("*.py")):
+    PROGRAMS += runpy.run_path(str(path))["PROGRAMS"]

@@ -49,6 +49,11 @@ bool extmem_service_runs(void)
 	return LOAD(service.tid);
 }
 
+bool extmem_service_is_caller(void)
+{
+	return on_service_thread;
+}
+
 void extmem_service_kick(void)
 {
 	pid_t tid = __atomic_load_n(&service.tid, __ATOMIC_SEQ_CST);

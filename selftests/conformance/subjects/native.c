@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include <extmem/script.h>
 
 #include "native.h"
 
@@ -23,6 +28,8 @@ struct block {
 
 static atomic_long made, freed, strays;
 static __thread bool has_allocated;
+static atomic_bool lingering, guarded;
+static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
 
 static long long thread_ns(void)
 {
@@ -49,13 +56,30 @@ struct block *block_new(bool canary)
 	return block;
 }
 
+/* A runtime that has threads for its finalizers may use any but extmem's. */
+static bool is_stray(void)
+{
+	char name[16] = "";
+
+	if (!getenv("SUBJECT_FINALIZER_THREADS"))
+		return !has_allocated;
+	prctl(PR_GET_NAME, name);
+	return strstr(name, "extmem");
+}
+
 void block_free(struct block *block)
 {
 	bool canary = block->canary;
 
+	if (lingering)
+		usleep(4 * BLOCK_NS / 1000);
+	if (guarded) {
+		pthread_mutex_lock(&guard);
+		pthread_mutex_unlock(&guard);
+	}
 	free(block);
 	freed++;
-	strays += !has_allocated;
+	strays += is_stray();
 	if (canary)
 		native_report("finalized");
 }
@@ -92,6 +116,67 @@ static void exec(const char *program, const char *argument)
 	err(1, "cannot run %s", program);
 }
 
+static void hoard(long count)
+{
+	struct block **blocks = calloc(count, sizeof(void *));
+
+	if (!blocks)
+		err(1, "cannot hoard");
+	guarded = true;
+	pthread_mutex_lock(&guard);
+	for (long i = 0; i < count; i++)
+		blocks[i] = block_new(false);
+	pthread_mutex_unlock(&guard);
+	for (long i = 0; i < count; i++)
+		block_free(blocks[i]);
+	free(blocks);
+}
+
+static void print_text(void *key, const char *name, const char *value)
+{
+	if (!strcmp(key, name))
+		dprintf(STDOUT_FILENO, "stats %s\n", value);
+}
+
+static void skip_number(void *key __attribute__((unused)), const char *name __attribute__((unused)),
+			uint64_t value __attribute__((unused)))
+{
+}
+
+static void print_flag(void *key, const char *name, bool value)
+{
+	print_text(key, name, value ? "true" : "false");
+}
+
+static void skip_type(void *key, const char *name, uint64_t bytes,
+		      uint64_t objects __attribute__((unused)))
+{
+	skip_number(key, name, bytes);
+}
+
+#define CALL(library, function, ...)	((typeof(&function))dlsym(library, #function))(__VA_ARGS__)
+
+/* For a runtime with no script API. Its driver may still be starting, on another thread. */
+static void print_stats(char *key)
+{
+	const struct extmem_report report = {
+		sizeof(report), skip_number, print_text, print_flag, skip_type
+	};
+	struct extmem_runtime *runtime = NULL;
+	void *library = NULL;
+
+	for (int tries = 0; tries < 2000; tries++, usleep(5000)) {
+		library = library ?: dlopen("libextmem.so.0", RTLD_NOW | RTLD_NOLOAD);
+		if (library)
+			runtime = CALL(library, extmem_runtime_find, getenv("SUBJECT_DRIVER"));
+		if (runtime) {
+			CALL(library, extmem_runtime_report, runtime, &report, key);
+			return;
+		}
+	}
+	errx(1, "no driver has started");
+}
+
 void native_obey(const char *line)
 {
 	char verb[16] = "", first[64] = "", second[64] = "";
@@ -99,6 +184,12 @@ void native_obey(const char *line)
 
 	if (words == 1 && !strcmp(verb, "fork"))
 		fork_and_wait();
+	else if (words == 1 && !strcmp(verb, "linger"))
+		lingering = true;
+	else if (words == 2 && !strcmp(verb, "hoard"))
+		hoard(strtol(first, NULL, 10));
+	else if (words == 2 && !strcmp(verb, "stats"))
+		print_stats(first);
 	else if (words == 2 && !strcmp(verb, "close"))
 		close((int)strtol(first, NULL, 10));
 	else if (words == 3 && !strcmp(verb, "dup2"))
