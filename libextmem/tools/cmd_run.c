@@ -65,7 +65,7 @@ static const struct argp argp = {
 	},
 	.parser = parse_option,
 	.args_doc = "[--] COMMAND...",
-	.doc = "Run a command so that Lua, Node and Python collect their native garbage in time, "
+	.doc = "Run a command so that its runtimes collect their native garbage in time, "
 	       "in it and in all its descendants."
 	       "\vThe command takes this process's place, so the exit status is its own. It is 127 "
 	       "if the command was not found, and 126 if it could not be run.",
