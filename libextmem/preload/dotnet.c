@@ -13,6 +13,13 @@
 #define HOOKS	"DOTNET_STARTUP_HOOKS"
 #define CONFIG	".runtimeconfig.json"
 
+/* @name is no longer than CONFIG. */
+static bool has_beside(char *path, const char *name)
+{
+	memcpy(strrchr(path, '/') + 1, name, strlen(name) + 1);
+	return !access(path, F_OK);
+}
+
 /*
  * A host exports no symbol. It is a C++ program that is called "dotnet", or has its
  * application's configuration beside it.
@@ -30,7 +37,9 @@ static bool is_host(void)
 	if (!strcmp(basename(path), "dotnet"))
 		return true;
 	memcpy(path + length, CONFIG, sizeof(CONFIG));
-	return !access(path, F_OK);
+	/* A trimmed program brings a runtime that could not load the hook, and would abort. */
+	return !access(path, F_OK) &&
+	       (!has_beside(path, "libcoreclr.so") || has_beside(path, "netstandard.dll"));
 }
 
 static void dotnet_find(void)

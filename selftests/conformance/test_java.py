@@ -2,13 +2,14 @@
 """What is Java's alone. Its subject runs with -Xcheck:jni, which writes to standard output."""
 
 import os
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from drivers import Driver
-from subject import BLOCKS, BOUND_MIB, Subject
+from subject import BLOCKS, BOUND_MIB, DEADLINE, Subject
 
 pytestmark = pytest.mark.only(condition=lambda driver: driver.name == "java")
 
@@ -57,3 +58,11 @@ def test_a_thread_in_a_critical_region_goes_on(driver: Driver) -> None:
     with Subject(given(driver, "-XX:+UseG1GC"), "run", EXTMEM_BUDGET="16m") as subject:
         assert subject.do("critical", "hoard", BLOCKS).freed == BLOCKS
         subject.assert_answers()
+
+
+def test_a_program_that_only_links_the_jvm_ends_with_its_last_thread(driver: Driver, tmp_path: Path) -> None:
+    server = Path(shutil.which(driver.interpreter) or "").resolve().parents[1] / "lib/server"
+    source = "#include <pthread.h>\n#include <unistd.h>\nint main(void) { usleep(100000); pthread_exit(0); }"
+    subprocess.run(["cc", "-o", tmp_path / "linked", "-xc", "-", "-Wl,--no-as-needed", f"-L{server}", "-ljvm",
+                    f"-Wl,-rpath,{server}"], input=source, text=True, check=True)
+    subprocess.run(["extmemctl", "run", tmp_path / "linked"], timeout=DEADLINE, check=True)

@@ -44,7 +44,8 @@ enum extmem_owner {
  * @abilities: %EXTMEM_CAN_YOUNG, or 0. The others follow from what a virtual machine is.
  * @libraries: the names of its files, without folders, ending with NULL; or NULL. Nothing
  *	starts until the first is loaded. They must outlive the process.
- * @await: wait until the machine can collect, or NULL. No thread is held before it returns.
+ * @is_ready: whether the machine can collect, or NULL. It may block. It is called less and less
+ *	often, for about a minute, until it says yes. No thread is held before that.
  * @collect: as in &struct extmem_heap_opts, but it answers only done or declined.
  * @finalize: wait for the finalizers of that collection. With NULL, extmem waits until
  *	memory has stopped being freed.
@@ -58,7 +59,7 @@ struct extmem_vm {
 	const char *name;
 	uint32_t abilities;
 	const char *const *libraries;
-	void (*await)(void);
+	bool (*is_ready)(void);
 	enum extmem_answer (*collect)(const struct extmem_request *request);
 	void (*finalize)(void);
 	uint64_t (*collections)(void);

@@ -31,9 +31,11 @@ internal static class StartupHook
     {
         try
         {
-            IntPtr usersHooks = Start(collector, finalize, counter);
+            string usersHooks = Marshal.PtrToStringAnsi(Start(collector, finalize, counter));
 
-            Environment.SetEnvironmentVariable("DOTNET_STARTUP_HOOKS", Marshal.PtrToStringAnsi(usersHooks));
+            // The first such call makes the runtime copy the environment, and miss later setenv()s.
+            if (Environment.GetEnvironmentVariable("DOTNET_STARTUP_HOOKS") != usersHooks)
+                Environment.SetEnvironmentVariable("DOTNET_STARTUP_HOOKS", usersHooks);
         }
         catch (TypeLoadException)
         {
@@ -53,7 +55,7 @@ internal static class StartupHook
             GC.Collect(1);
         else if (mode != GCLatencyMode.Batch && HasTime() != 0 && CollectInBackground())
             return 1;
-        else if (avoidsPauses && mayOverride == 0)
+        else if (GCSettings.LatencyMode == GCLatencyMode.NoGCRegion || (avoidsPauses && mayOverride == 0))
             return 0;
         else
             GC.Collect();

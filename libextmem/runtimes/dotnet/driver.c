@@ -35,7 +35,7 @@ EXTMEM_API int extmem_dotnet_has_time(void)
 	return extmem_vm_has_time();
 }
 
-/* Returns the user's hooks, or NULL, since the runtime has its own copy of the environment. */
+/* Returns the user's hooks, or NULL, in case the runtime has copied the environment. */
 EXTMEM_API char *extmem_dotnet_start(typeof(collect_in_dotnet) collector, void (*finalize)(void),
 				     uint64_t (*collections)(void))
 {

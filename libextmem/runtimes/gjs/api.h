@@ -19,6 +19,9 @@ GObject *gjs_context_get_current(void);
 struct js_context *gjs_context_get_native_context(GObject *context);
 void gjs_context_gc(GObject *context);
 
+/* <jsapi.h>. It is "JavaScript-C102.15.1", for example. */
+typeof(const char *(void)) js_version __asm__("_Z27JS_GetImplementationVersionv");
+
 /* <js/GCAPI.h> gives each key its number, and does not use a number twice. */
 enum js_parameter { JSGC_BYTES = 3, JSGC_NURSERY_BYTES = 34, JSGC_MAJOR_GC_NUMBER = 44 };
 

@@ -4,6 +4,8 @@
  * JavaScript runs, and a source in the main loop while it does not.
  */
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <extmem/driver.h>
 
@@ -116,6 +118,9 @@ __attribute__((constructor)) static void note_main_thread(void)
  */
 EXTMEM_API bool extmem_gjs_start(void)
 {
+	/* An older SpiderMonkey aborts when it is asked for a parameter that it does not know. */
+	if (strtol(js_version() + strlen("JavaScript-C"), NULL, 10) < 91)
+		return true;
 	if (!pthread_equal(pthread_self(), main_thread))
 		return false;
 	context = gjs_context_get_current();

@@ -6,6 +6,7 @@
 #include <extmem/vm.h>
 
 static int (*collect_in_go)(int may_override, int give_back);
+static uint64_t (*count_in_go)(void);
 
 static enum extmem_answer collect(const struct extmem_request *request)
 {
@@ -17,9 +18,12 @@ static enum extmem_answer collect(const struct extmem_request *request)
 }
 
 /* Go may start threads of its own from ours, and they would inherit its name. */
-static void await(void)
+static bool is_ready(void)
 {
 	prctl(PR_SET_NAME, program_invocation_short_name);
+	/* Go answers no call until every init() has returned. */
+	count_in_go();
+	return true;
 }
 
 /* Go shares one file with the program's C, but never takes its heap from malloc(). */
@@ -33,13 +37,15 @@ EXTMEM_API void extmem_go_start(typeof(collect_in_go) collector, uint64_t (*coll
 	const struct extmem_vm vm = {
 		.size = sizeof(vm),
 		.name = "go",
-		.await = await,
+		.is_ready = is_ready,
 		.collect = collect,
 		.collections = collections,
 		.owner = owner,
 	};
 
 	/* A process can load two libraries that are written in Go. The first has the driver. */
-	if (__sync_bool_compare_and_swap(&collect_in_go, NULL, collector))
-		extmem_vm_start(&vm);
+	if (!__sync_bool_compare_and_swap(&collect_in_go, NULL, collector))
+		return;
+	count_in_go = collections;
+	extmem_vm_start(&vm);
 }

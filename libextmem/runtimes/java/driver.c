@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include "java.h"
 
@@ -54,14 +53,10 @@ static JavaVM *find_jvm(void)
 	return !knows(&args) || has_periodic_thread() ? found : NULL;
 }
 
-static void await(void)
+static bool is_ready(void)
 {
-	for (int ms = 10; !jvm && ms < 5000; ms += ms / 8) {
-		usleep(ms * 1000);
-		jvm = find_jvm();
-	}
-	if (!jvm)
-		extmem_driver_lacks();
+	jvm = find_jvm();
+	return jvm;
 }
 
 /* With -XX:+DisableExplicitGC this does nothing, and only an object that survives can tell. */
@@ -123,7 +118,7 @@ EXTMEM_API void extmem_java_start(void)
 		.size = sizeof(vm),
 		.name = "java",
 		.libraries = libraries,
-		.await = await,
+		.is_ready = is_ready,
 		.collect = collect,
 		.owner = owner,
 	};

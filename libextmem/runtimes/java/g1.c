@@ -47,6 +47,18 @@ static jobject find_bean(JNIEnv *env)
 	       bean : NULL;
 }
 
+/* With -Xcheck:jni, a look during marking keeps the canary alive. So the looks grow apart. */
+static void await_cycle(JNIEnv *env, jweak canary)
+{
+	for (int step = 0, look = 0; step < 6000 && extmem_vm_has_time(); step++, usleep(5000)) {
+		if (step < look)
+			continue;
+		if ((*env)->IsSameObject(env, canary, NULL))
+			return;
+		look = step + step / 8;
+	}
+}
+
 bool g1_collect(JNIEnv *env)
 {
 	jobject bean = extmem_vm_has_time() ? find_bean(env) : NULL;
@@ -64,9 +76,7 @@ bool g1_collect(JNIEnv *env)
 	if (!canary)
 		return false;
 	java_call(env, bean, BEAN, "setVMOption", "(" STRING STRING ")V", name, on);
-	for (int steps = 0; steps < 6000 && extmem_vm_has_time(); steps++, usleep(5000))
-		if ((*env)->IsSameObject(env, canary, NULL))
-			break;
+	await_cycle(env, canary);
 	java_call(env, bean, BEAN, "setVMOption", "(" STRING STRING ")V", name, off);
 	return java_was_collected(env, canary);
 }

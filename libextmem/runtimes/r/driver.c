@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /*
- * R's safe point is its check for an interrupt, where it also runs finalizers and event
- * handlers. That comes about once in a thousand evaluations.
+ * R's safe point is its check for an interrupt, where it also runs event handlers, which
+ * may run any R code. That comes about once in a thousand evaluations.
  */
 #include <errno.h>
 #include <stdatomic.h>

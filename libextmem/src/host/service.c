@@ -10,8 +10,6 @@
 
 /* Between looks, if the system denies sending the signal or waiting for it. */
 #define BLIND_NS	(10 * MSEC)
-/* Between looks at whether the program has any thread left. */
-#define ORPHAN_NS	(50 * MSEC)
 
 static struct {
 	pthread_mutex_t lock;
@@ -156,13 +154,13 @@ static void note_exit(void *unused __attribute__((unused)))
 }
 
 /* The folder has a link for each thread. A first thread that has ended stays, but has no "exe". */
-static bool is_last_thread(void)
+bool extmem_service_outlives_program(unsigned int our_threads)
 {
 	struct stat tasks;
 	char byte;
 
 	return readlink("/proc/self/exe", &byte, 1) < 0 && errno == ENOENT &&
-	       (stat("/proc/self/task", &tasks) || tasks.st_nlink <= 4);
+	       (stat("/proc/self/task", &tasks) || tasks.st_nlink <= 3 + our_threads);
 }
 
 static void serve(void)
@@ -181,7 +179,7 @@ static void serve(void)
 
 		if (service.stopping)
 			break;
-		if (LOAD(service.orphaned) && is_last_thread())
+		if (LOAD(service.orphaned) && extmem_service_outlives_program(1))
 			break;
 		extmem_service_unlock();
 		if (LOAD(service.orphaned))

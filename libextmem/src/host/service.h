@@ -40,6 +40,10 @@ void extmem_service_stop(void);
 bool extmem_service_runs(void);
 bool extmem_service_is_caller(void);
 
+/* Whether the process has no thread left but that many of ours. Look every ORPHAN_NS. */
+bool extmem_service_outlives_program(unsigned int our_threads);
+#define ORPHAN_NS	(50 * MSEC)
+
 /* These two are async-signal-safe. */
 void extmem_service_kick(void);
 void extmem_service_expect(struct extmem_client *client, uint64_t due);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /* The thread that asks a virtual machine to collect, and learns what that cost and freed. */
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "../base/error.h"
 #include "../base/os.h"
@@ -10,6 +11,7 @@
 #include "parking.h"
 #include "runtime.h"
 #include "samples.h"
+#include "service.h"
 
 #define ABILITIES	(EXTMEM_CAN_BUSY | EXTMEM_CAN_ASLEEP | EXTMEM_CAN_THREADS | EXTMEM_CAN_HOLD)
 /* Until a collection has been timed. Most programs never take as much, and so never get one. */
@@ -30,6 +32,7 @@
 static struct {
 	struct extmem_vm driver;
 	bool started, has_owners;
+	bool orphaned;		/* the first thread has ended */
 	sem_t wanted;
 
 	/* The thread's own. */
@@ -243,21 +246,55 @@ static void allow_faults(void)
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
+static void starter_ended(void *unused __attribute__((unused)))
+{
+	STORE(vm.orphaned, true);
+	sem_post(&vm.wanted);
+}
+
+/* A process ends with its last thread, so this one must not outlive the program's. */
+static bool is_abandoned(void)
+{
+	return LOAD(vm.orphaned) && extmem_service_outlives_program(1 + extmem_service_runs());
+}
+
+static bool await_machine(void)
+{
+	for (uint64_t ns = 10 * MSEC; ns < 5 * SEC && !is_abandoned(); ns += ns / 8) {
+		nap(ns);
+		if (vm.driver.is_ready())
+			return true;
+	}
+	return false;
+}
+
+static void await_request(void)
+{
+	struct timespec end = extmem_timespec(extmem_now() + ORPHAN_NS);
+
+	if (LOAD(vm.orphaned))
+		sem_clockwait(&vm.wanted, CLOCK_MONOTONIC, &end);
+	else
+		sem_wait(&vm.wanted);
+}
+
 static void *serve(void *unused __attribute__((unused)))
 {
 	pthread_setname_np(pthread_self(), "extmem-collect");
 	allow_faults();
 	for (uint64_t ns = 2 * MSEC; !vm.has_owners; ns = MIN(ns + ns / 4, SEC)) {
+		if (is_abandoned())
+			return NULL;
 		nap(ns);
 		vm.has_owners = extmem_owners_start(&vm.driver);
 	}
 	if (!make_runtime())
 		return NULL;
-	if (vm.driver.await)
-		vm.driver.await();
+	if (vm.driver.is_ready && !await_machine())
+		extmem_driver_lacks();
 	extmem_hold_start(vm.runtime->heap);
-	for (;;) {
-		sem_wait(&vm.wanted);
+	while (!is_abandoned()) {
+		await_request();
 		give_way();
 		if (reason_waiting() < 0)
 			continue;
@@ -266,11 +303,13 @@ static void *serve(void *unused __attribute__((unused)))
 		extmem_parking_end();
 		extmem_hold_served(vm.took_ns);
 	}
+	return NULL;
 }
 
 int extmem_vm_start(const struct extmem_vm *driver)
 {
 	struct extmem_vm copy;
+	pthread_key_t key;
 	pthread_t thread;
 	int err = driver ? extmem_copy_in(&copy, sizeof(copy), driver) : -EINVAL;
 
@@ -284,6 +323,8 @@ int extmem_vm_start(const struct extmem_vm *driver)
 		return extmem_fail(EBUSY, "the process has a virtual machine already");
 	vm.driver = copy;
 	sem_init(&vm.wanted, 0, 0);
+	if (gettid() == getpid() && !pthread_key_create(&key, starter_ended))
+		pthread_setspecific(key, &vm);
 	vm.has_owners = extmem_owners_start(&vm.driver);
 	err = extmem_thread_start(&thread, serve, NULL);
 	if (!err)

@@ -72,7 +72,7 @@ void block_free(struct block *block)
 	bool canary = block->canary;
 
 	if (lingering)
-		usleep(4 * BLOCK_NS / 1000);
+		usleep(6 * BLOCK_NS / 1000);
 	if (guarded) {
 		pthread_mutex_lock(&guard);
 		pthread_mutex_unlock(&guard);
