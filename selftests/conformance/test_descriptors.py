@@ -26,7 +26,9 @@ def kind_of(target):
 def runtimes_own(driver):
     with Subject(driver, "plain") as plain:
         plain.do("churn", 1)
-        plain.do("turn")
+        # A runtime may open more to wait. Lua cannot wait without loading extmem.
+        if not driver.subject.endswith(".lua"):
+            plain.do("turn")
         return [kind_of(target) for target in plain.descriptors().values()]
 
 

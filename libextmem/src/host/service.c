@@ -76,7 +76,7 @@ void extmem_service_expect(struct extmem_client *client, uint64_t due)
 /* extmem_fd_adopt() has chosen the signal. */
 bool extmem_service_watch_fd(int fd)
 {
-	struct f_owner_ex owner = { F_OWNER_TID, service.tid };
+	struct f_owner_ex owner = { F_OWNER_TID, LOAD(service.tid) };
 
 	return !fcntl(fd, F_SETOWN_EX, &owner) && !fcntl(fd, F_SETFL, O_NONBLOCK | O_ASYNC);
 }

@@ -5,7 +5,6 @@
 
 #define V8(name)		__asm__(name) __attribute__((weak, visibility("default")))
 #define PRESSURE_CRITICAL	2	/* v8::MemoryPressureLevel::kCritical */
-#define TOLERANCE		(1 << 18)
 
 /*
  * v8::HeapStatistics, as v8-statistics.h declares it; its getters are inline. It has only ever
@@ -42,9 +41,10 @@ void isolate_collect(struct isolate *isolate)
 	notify_of_pressure(isolate, PRESSURE_CRITICAL);
 }
 
+/* A collection may have come between the two readings. */
 static bool is_near(size_t found, double expected)
 {
-	return (double)found > expected - TOLERANCE && (double)found < expected + TOLERANCE;
+	return (double)found > expected / 2 && (double)found < expected * 2;
 }
 
 bool isolate_agrees(struct isolate *isolate, double heap_total, double heap_used)
