@@ -96,7 +96,11 @@ static void serve(struct world *w, uint64_t batch, uint64_t bytes)
 /* From 100 MB/s to 3 GB/s, and up to three times that where pages are reused. */
 static struct world random_world(uint64_t seed)
 {
-	struct world w = { .pace.has_young = seed % 2, .counts = seed / 2 % 2, .asked = -1 };
+	struct world w = {
+		.pace = { .has_young = seed % 2, .metered = true },
+		.counts = seed / 2 % 2,
+		.asked = -1,
+	};
 
 	w.random = seed;
 	w.new_ns = (MS / 3) << random_below(&w.random, 6);

@@ -75,7 +75,7 @@ static uint64_t growth_until_full(const struct extmem_pace *pace)
 		return headroom;
 	if (residue > headroom)
 		return 0;
-	if (pace->young_is_futile)
+	if (pace->young_is_futile && pace->metered)
 		return headroom - residue;
 	return residue >= MIN_FULL_HEADROOM ? headroom + MIN_FULL_HEADROOM - residue : UINT64_MAX;
 }

@@ -14,6 +14,7 @@ struct extmem_cost {
 
 struct extmem_pace {
 	bool has_young;
+	bool metered;		/* its total is resident memory, which keeps any overshoot */
 	bool young_is_futile;	/* the last one freed next to nothing */
 	unsigned int futile_stand_ins;	/* full collections in a row, in place of young ones */
 	uint64_t fixed;		/* a headroom that replaces the rule */

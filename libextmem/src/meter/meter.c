@@ -278,6 +278,7 @@ void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding find
 	extmem_meter_unlock();
 
 	extmem_lock(state);
+	state->pace.metered = true;
 	state->cycle.freed_unseen =
 		freed || (finding == FOUND_GARBAGE && state->cycle.request.kind == EXTMEM_YOUNG);
 	extmem_unlock(state);

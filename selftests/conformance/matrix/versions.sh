@@ -45,7 +45,8 @@ on_python()
 on_node()
 {
 	TEST_NODE=$(from_conda_forge "node$1" "nodejs=$1")/bin/node
-	export TEST_NODE
+	# This node finds its libraries through /proc, which one test takes away.
+	export TEST_NODE LD_LIBRARY_PATH=$LD_LIBRARY_PATH:${TEST_NODE%/bin/node}/lib
 	failures_of selftests/conformance/pytest "${SUITES[@]}" -k node "${given[@]}"
 }
 
