@@ -10,12 +10,10 @@
 
 static void java_find(void)
 {
-	void (*start)(void);
+	bool is_java = find_symbol(RTLD_DEFAULT, "JLI_Launch") ||
+		       find_symbol(RTLD_DEFAULT, "JNI_CreateJavaVM");
+	void (*start)(void) = is_java ? driver_symbol("java.so", "extmem_java_start") : NULL;
 
-	if (!find_symbol(RTLD_DEFAULT, "JLI_Launch") &&
-	    !find_symbol(RTLD_DEFAULT, "JNI_CreateJavaVM"))
-		return;
-	start = driver_symbol("java.so", "extmem_java_start");
 	if (start)
 		start();
 }

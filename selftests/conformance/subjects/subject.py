@@ -30,13 +30,18 @@ def churn(count):
 
 
 def threads(count, blocks):
+    # The main thread allocates too while it starts threads, and may then rightly collect.
+    all_started = threading.Event()
+
     def work():
+        all_started.wait()
         churn(blocks)
         native.native_report(b"worked")
 
     workers = [threading.Thread(target=work) for _ in range(int(count))]
     for worker in workers:
         worker.start()
+    all_started.set()
     for worker in workers:
         worker.join()
 
