@@ -61,6 +61,15 @@ void extmem_ask(struct extmem_heap *heap, enum extmem_ask ask)
 	request->awaited = extmem_heap_asked(heap);
 }
 
+/* To a heap that has been asked already, this is a repeat, which needs no answer of its own. */
+void extmem_ask_urgently(struct extmem_heap *heap)
+{
+	if (heap->request.deadline)
+		send_request(heap, EXTMEM_ASK_CRITICAL);
+	else
+		extmem_ask(heap, EXTMEM_ASK_CRITICAL);
+}
+
 static void repeat_if_due(struct extmem_heap *heap, u64 now)
 {
 	struct extmem_request *request = &heap->request;
@@ -108,7 +117,7 @@ static void follow_answer(struct extmem_heap *heap, u64 now)
 	answer->uncharged = min(answer->uncharged, heap->process->uncharged);
 }
 
-static void check_answer(struct extmem_heap *heap, u64 now)
+void extmem_ask_check_answer(struct extmem_heap *heap, u64 now)
 {
 	struct extmem_request *request = &heap->request;
 
@@ -182,11 +191,17 @@ static bool is_resting(const struct extmem_heap *heap, const struct extmem_group
 	       now - heap->answer.at < (now - domain->had_room_at) / REST_DIVISOR;
 }
 
+/* Under a soft limit, a process is asked no more often than a heap meets its ceiling. */
+static u64 room_of(const struct extmem_group *domain)
+{
+	return max(domain->room.room, 2 * domain->room.soft);
+}
+
 /* Of a heap with no open request. It is 0 bytes if the heap is not to be asked. */
 static struct promise promise_of(const struct extmem_heap *heap, const struct extmem_group *domain,
 				 u64 now)
 {
-	u64 reported = reported_promise(heap, now), room = domain->room.room;
+	u64 reported = reported_promise(heap, now), room = room_of(domain);
 	struct promise promise = { .first = !heap->answer.at };
 
 	if (extmem_heap_observes(heap))
@@ -224,14 +239,10 @@ static struct extmem_heap *best_heap(struct extmem_group *domain, u64 now, u64 *
 {
 	struct extmem_heap *heap, *best = NULL;
 	struct promise promise, most = {};
-	u64 room = domain->room.room;
-	struct extmem_node *node;
+	u64 room = room_of(domain);
 
 	*expected = 0;
-	for (node = &domain->node; node; node = extmem_node_next(node, &domain->node)) {
-		heap = extmem_heap_of(node);
-		if (!heap)
-			continue;
+	for (heap = extmem_heap_first(domain); heap; heap = extmem_heap_next(heap, domain)) {
 		if (heap->request.deadline) {
 			*expected += expected_from(heap, room, now);
 			continue;
@@ -247,7 +258,7 @@ static struct extmem_heap *best_heap(struct extmem_group *domain, u64 now, u64 *
 
 static void ask_best_heaps(struct extmem_group *domain, u64 wanted, u64 now)
 {
-	u64 room = domain->room.room, expected;
+	u64 room = room_of(domain), expected;
 	int asks;
 
 	for (asks = 0; asks < MAX_ASKS; asks++) {
@@ -261,36 +272,18 @@ static void ask_best_heaps(struct extmem_group *domain, u64 wanted, u64 now)
 	}
 }
 
-/* These do not count against MAX_ASKS, so heaps that never answer take nobody's turn. */
-static void repeat_requests(struct extmem_group *domain, u64 now)
+void extmem_ask_if_short(struct extmem_group *domain, u64 now)
 {
-	struct extmem_node *node;
-
-	for (node = &domain->node; node; node = extmem_node_next(node, &domain->node)) {
-		struct extmem_heap *heap = extmem_heap_of(node);
-
-		if (heap)
-			repeat_if_due(heap, now);
-		cond_resched();
-	}
-}
-
-void extmem_ask_where_short(u64 now)
-{
-	struct extmem_group *group;
+	u64 wanted = extmem_policy_wanted_room(domain->room.limit, domain->fall_rate);
 	struct extmem_heap *heap;
-	unsigned long id;
 
-	xa_for_each(&extmem_heaps, id, heap)
-		check_answer(heap, now);
-	xa_for_each(&extmem_groups, id, group) {
-		u64 wanted = extmem_policy_wanted_room(group->room.limit, group->fall_rate);
-
-		if (group->room.room || !group->had_room_at)
-			group->had_room_at = now;
-		if (!group->room.limit || group->room.room >= wanted)
-			continue;
-		ask_best_heaps(group, wanted, now);
-		repeat_requests(group, now);
+	wanted += domain->node.margin;
+	if (domain->room.room >= wanted)
+		return;
+	ask_best_heaps(domain, wanted, now);
+	/* These do not count against MAX_ASKS, so heaps that never answer take nobody's turn. */
+	for (heap = extmem_heap_first(domain); heap; heap = extmem_heap_next(heap, domain)) {
+		repeat_if_due(heap, now);
+		cond_resched();
 	}
 }

@@ -4,9 +4,12 @@
 
 #include <linux/extmem.h>
 
+struct extmem_group;
 struct extmem_heap;
 
 void extmem_ask(struct extmem_heap *heap, enum extmem_ask ask);
-void extmem_ask_where_short(u64 now);
+void extmem_ask_urgently(struct extmem_heap *heap);
+void extmem_ask_check_answer(struct extmem_heap *heap, u64 now);
+void extmem_ask_if_short(struct extmem_group *domain, u64 now);
 
 #endif /* _EXTMEM_ASK_H */

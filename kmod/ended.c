@@ -5,6 +5,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
+#include "call.h"
 #include "ended.h"
 #include "heap.h"
 
@@ -22,7 +23,7 @@ void extmem_ended_add(const struct extmem_heap *heap)
 
 	lockdep_assert_held(&extmem_lock);
 
-	/* The caller may be an OOM victim on its way out, which must not wait for memory. */
+	/* An OOM victim on its way out may be waiting for us, so we must not wait for memory. */
 	row = kzalloc(sizeof(*row), GFP_NOWAIT | __GFP_NOWARN);
 	if (!row)
 		return;
@@ -38,19 +39,30 @@ void extmem_ended_add(const struct extmem_heap *heap)
 	rows[slot] = row;
 }
 
-bool extmem_ended_find(struct extmem_reader *reader, unsigned long *index, unsigned long last)
-{
-	bool found = false;
+struct search {
+	struct extmem_row *row;
+	unsigned long index, last;
+};
 
-	mutex_lock(&extmem_lock);
-	for (; *index <= last && *index < ARRAY_SIZE(rows); ++*index) {
-		found = rows[*index];
-		if (found) {
-			reader->row = *rows[*index];
-			break;
+static long copy_next(void *arg)
+{
+	struct search *search = arg;
+
+	for (; search->index <= search->last && search->index < ARRAY_SIZE(rows); search->index++) {
+		if (rows[search->index]) {
+			*search->row = *rows[search->index];
+			return true;
 		}
 	}
-	mutex_unlock(&extmem_lock);
+	return false;
+}
+
+bool extmem_ended_find(struct extmem_reader *reader, unsigned long *index, unsigned long last)
+{
+	struct search search = { &reader->row, *index, last };
+	bool found = extmem_call(EXTMEM_LANE_READ, copy_next, &search);
+
+	*index = search.index;
 	return found;
 }
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The cgroups and users that have heaps, kept as the upper part of the sharing tree. */
 #include <linux/hashtable.h>
+#include <linux/ktime.h>
 #include <linux/memcontrol.h>
 #include <linux/slab.h>
 
 #include "group.h"
+#include "trace.h"
 
 /* Deeper cgroups count as their ancestor at this level, which bounds what one heap can cost. */
 #define MAX_DEPTH	32
@@ -17,6 +19,7 @@
 DEFINE_MUTEX(extmem_lock);	/* see group.h */
 DEFINE_XARRAY_ALLOC(extmem_groups);
 struct extmem_group extmem_host;
+struct timerqueue_head extmem_schedules;
 
 static DEFINE_HASHTABLE(by_key, 10);
 static unsigned int nr_groups;
@@ -37,17 +40,48 @@ static struct extmem_group *find_group(const struct mem_cgroup *memcg, kuid_t ui
 	return NULL;
 }
 
+struct extmem_group *extmem_group_next(struct extmem_group *group, const struct extmem_group *root)
+{
+	struct extmem_node *node = uid_valid(group->uid) ?
+					   extmem_node_after(&group->node, &root->node) :
+					   extmem_node_next(&group->node, &root->node);
+
+	return node ? container_of(node, struct extmem_group, node) : NULL;
+}
+
+static void follow_fall(struct extmem_group *group, const struct extmem_room *old)
+{
+	u64 now = ktime_get_ns(), fall = 0;
+
+	/* A lower limit takes room away, but nothing is filling it. */
+	if (old->limit == group->room.limit)
+		fall = extmem_policy_minus(old->room, group->room.room);
+	group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall,
+						   now - group->measured_at);
+	group->measured_at = now;
+	if (group->room.room || group->room.soft || !group->had_room_at)
+		group->had_room_at = now;
+}
+
 void extmem_group_measure(struct extmem_group *group)
 {
+	struct extmem_room old = group->room;
+
 	if (uid_valid(group->uid))
 		return;
 	if (group->memcg)
 		extmem_room_of_cgroup(group->memcg, &group->walk,
 				      clamp(VISITS / nr_groups, MIN_VISITS, MAX_VISITS),
-				      &group->room);
+				      extmem_group_ballast(group), &group->room);
 	else
 		extmem_room_of_host(&group->room);
 	group->node.room = group->room.room;
+	group->node.limit = group->room.limit;
+	group->node.has_tenants = true;
+	if (!group->room.limit)
+		return;
+	follow_fall(group, &old);
+	trace_extmem_sample(group);
 }
 
 /* The domain with the least room, from @group up. */
@@ -81,6 +115,7 @@ static struct extmem_group *create_group(struct extmem_group *parent, struct mem
 	maker->nr_groups++;
 	nr_groups++;
 	hash_add(by_key, &group->hash, key_of(memcg, uid));
+	timerqueue_init(&group->schedule.timer);
 	extmem_node_init(&group->node);
 	extmem_node_link(&group->node, &parent->node);
 	extmem_group_measure(group);
@@ -95,6 +130,10 @@ static void prune(struct extmem_group *group)
 		list_del(&group->node.sibling);
 		hash_del(&group->hash);
 		xa_erase(&extmem_groups, group->id);
+		if (timerqueue_node_queued(&group->schedule.timer))
+			timerqueue_del(&extmem_schedules, &group->schedule.timer);
+		extmem_net_destroy(group->net);
+		extmem_user_allow_ballast(group->maker, group->ballast_pages, 0);
 		nr_groups--;
 		group->maker->nr_groups--;
 		extmem_user_free_if_unused(group->maker);
@@ -174,6 +213,8 @@ void extmem_group_leave(struct extmem_node *node)
 
 int extmem_group_init(void)
 {
+	timerqueue_init_head(&extmem_schedules);
+	timerqueue_init(&extmem_host.schedule.timer);
 	extmem_node_init(&extmem_host.node);
 	extmem_host.uid = INVALID_UID;
 	return xa_err(xa_store(&extmem_groups, 0, &extmem_host, GFP_KERNEL));

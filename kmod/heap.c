@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
+#include "call.h"
 #include "ended.h"
 #include "heap.h"
 #include "page.h"
@@ -73,8 +74,9 @@ static void adopt_page(struct extmem_heap *heap)
 	WRITE_ONCE(heap->page->id, heap->id);
 }
 
-/* Makes it a heap of the calling process. */
-int extmem_heap_add(struct extmem_heap *heap, struct netlink_ext_ack *extack)
+/* Makes it a heap of the process that created it. */
+int extmem_heap_add(struct extmem_heap *heap, struct task_struct *task,
+		    struct netlink_ext_ack *extack)
 {
 	int err;
 
@@ -82,7 +84,7 @@ int extmem_heap_add(struct extmem_heap *heap, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG_MOD(extack, "this socket has a heap already");
 		return -EEXIST;
 	}
-	heap->process = extmem_process_get(extack);
+	heap->process = extmem_process_get(task, extack);
 	if (IS_ERR(heap->process))
 		return PTR_ERR(heap->process);
 	err = extmem_user_pin(heap->process->user, heap->nr_pinned, extack);
@@ -125,23 +127,26 @@ void extmem_heap_remove(struct extmem_heap *heap)
 	extmem_heap_free(heap);
 }
 
-static int socket_released(struct notifier_block *block, unsigned long event, void *data)
+static long remove_closed(void *portid)
 {
-	const struct netlink_notify *notify = data;
 	struct extmem_heap *heap;
 	struct hlist_node *next;
+
+	hash_for_each_possible_safe(by_port, heap, next, hash, *(u32 *)portid)
+		if (sock_flag(heap->sk, SOCK_DEAD))
+			extmem_heap_remove(heap);
+	return 0;
+}
+
+static int socket_released(struct notifier_block *block, unsigned long event, void *data)
+{
+	struct netlink_notify *notify = data;
 
 	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC)
 		return NOTIFY_DONE;
 	/* Other families' sockets should not wait for our lock. The sampler finds what we miss. */
-	if (hlist_empty(&by_port[hash_min(notify->portid, HASH_BITS(by_port))]))
-		return NOTIFY_DONE;
-
-	mutex_lock(&extmem_lock);
-	hash_for_each_possible_safe(by_port, heap, next, hash, notify->portid)
-		if (sock_flag(heap->sk, SOCK_DEAD))
-			extmem_heap_remove(heap);
-	mutex_unlock(&extmem_lock);
+	if (!hlist_empty(&by_port[hash_min(notify->portid, HASH_BITS(by_port))]))
+		extmem_call(EXTMEM_LANE_CHANGE, remove_closed, &notify->portid);
 	return NOTIFY_DONE;
 }
 

@@ -7,6 +7,8 @@
 
 #include "process.h"
 
+#define EXTMEM_IDLE_NS	(NSEC_PER_SEC / 2)
+
 struct sock;
 
 /* Requests that a heap has yet to answer. Times are in nanoseconds, here and below. */
@@ -17,6 +19,8 @@ struct extmem_request {
 	unsigned int repeats;
 	u32 awaited;		/* the sum of asked[] before any repeat */
 	bool stalled;		/* past the deadline, at the last sample */
+	u64 urged_at;		/* when an episode began to wait for it, or 0 */
+	bool hopeless;		/* and has stopped waiting */
 };
 
 /* A heap's last answer, for as long as that spares it from being asked. */
@@ -28,6 +32,14 @@ struct extmem_answer {
 	/* The least that its process has had since. */
 	u64 anon;
 	u64 uncharged;
+};
+
+/* Room that EXTMEM_CMD_RESERVE has promised. */
+struct extmem_reservation {
+	u64 bytes;		/* 0 if there is none */
+	u64 until;
+	u64 total;		/* the heap's lowest since then */
+	u64 anon;		/* and its process's */
 };
 
 struct extmem_heap {
@@ -49,6 +61,7 @@ struct extmem_heap {
 	u64 changed_at;
 	struct extmem_request request;
 	struct extmem_answer answer;
+	struct extmem_reservation reservation;
 };
 
 extern struct xarray extmem_heaps;
@@ -64,6 +77,23 @@ static inline struct extmem_heap *extmem_heap_of(struct extmem_node *node)
 	return container_of(node, struct extmem_heap, node);
 }
 
+/* The next heap below @domain, or with NULL the first. */
+static inline struct extmem_heap *extmem_heap_next(struct extmem_heap *heap,
+						   struct extmem_group *domain)
+{
+	struct extmem_node *node = heap ? &heap->node : &domain->node;
+
+	do {
+		node = extmem_node_next(node, &domain->node);
+	} while (node && !extmem_heap_of(node));
+	return node ? extmem_heap_of(node) : NULL;
+}
+
+static inline struct extmem_heap *extmem_heap_first(struct extmem_group *domain)
+{
+	return extmem_heap_next(NULL, domain);
+}
+
 static inline u32 extmem_heap_asked(const struct extmem_heap *heap)
 {
 	return heap->asked[EXTMEM_ASK_MODERATE] + heap->asked[EXTMEM_ASK_CRITICAL] +
@@ -72,7 +102,7 @@ static inline u32 extmem_heap_asked(const struct extmem_heap *heap)
 
 static inline bool extmem_heap_idle(const struct extmem_heap *heap, u64 now)
 {
-	return now - heap->changed_at >= NSEC_PER_SEC / 2;
+	return now - heap->changed_at >= EXTMEM_IDLE_NS;
 }
 
 static inline bool extmem_heap_observes(const struct extmem_heap *heap)
@@ -83,7 +113,8 @@ static inline bool extmem_heap_observes(const struct extmem_heap *heap)
 struct extmem_heap *extmem_heap_create(struct sock *sk, u32 portid, u64 address,
 				       struct netlink_ext_ack *extack);
 void extmem_heap_free(struct extmem_heap *heap);
-int extmem_heap_add(struct extmem_heap *heap, struct netlink_ext_ack *extack);
+int extmem_heap_add(struct extmem_heap *heap, struct task_struct *task,
+		    struct netlink_ext_ack *extack);
 struct extmem_heap *extmem_heap_find(const struct sock *sk, u32 portid);
 bool extmem_heap_alive(const struct extmem_heap *heap);
 void extmem_heap_remove(struct extmem_heap *heap);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The family's commands. Those that only read are in query.c. */
+#include <linux/hrtimer.h>
 #include <linux/ratelimit.h>
 #include <linux/sched/signal.h>
 #include <net/sock.h>
 
 #include "ask.h"
+#include "call.h"
 #include "family.h"
 #include "heap.h"
 #include "netlink.h"
@@ -25,24 +27,42 @@ static struct sk_buff *new_reply(struct genl_info *info, int attr, int size, voi
 	return reply;
 }
 
+/* What a command needs of its message, for the part that runs under the lock. */
+struct command {
+	struct netlink_ext_ack *extack;
+	struct task_struct *task;
+	struct extmem_heap *heap;
+	struct pid *pid;
+	struct sock *sk;
+	u32 portid;
+	u64 bytes;
+	u64 sent_at;
+	bool counted;	/* against the rate of samples */
+};
+
 /* Returns the new heap's id. */
+static long add_heap_locked(void *arg)
+{
+	struct command *command = arg;
+	int err = extmem_heap_add(command->heap, command->task, command->extack);
+
+	if (err)
+		return err;
+	extmem_sampler_welcome(command->heap);
+	return command->heap->id;
+}
+
 static long add_heap(struct sock *sk, u32 portid, u64 address, struct netlink_ext_ack *extack)
 {
-	struct extmem_heap *heap = extmem_heap_create(sk, portid, address, extack);
+	struct command command = { .extack = extack, .task = current };
 	long ret;
 
-	if (IS_ERR(heap))
-		return PTR_ERR(heap);
-
-	mutex_lock(&extmem_lock);
-	ret = extmem_heap_add(heap, extack);
-	if (!ret) {
-		extmem_sampler_welcome(heap);
-		ret = heap->id;
-	}
-	mutex_unlock(&extmem_lock);
+	command.heap = extmem_heap_create(sk, portid, address, extack);
+	if (IS_ERR(command.heap))
+		return PTR_ERR(command.heap);
+	ret = extmem_call(EXTMEM_LANE_CHANGE, add_heap_locked, &command);
 	if (ret < 0)
-		extmem_heap_free(heap);
+		extmem_heap_free(command.heap);
 	return ret;
 }
 
@@ -72,35 +92,35 @@ static int register_heap(struct sk_buff *skb, struct genl_info *info)
 }
 
 /* Returns the number of heaps asked. */
-static int ask_process(struct pid *pid, struct netlink_ext_ack *extack)
+static long ask_process(void *arg)
 {
-	struct extmem_process *process;
+	struct command *command = arg;
+	struct extmem_process *process = extmem_process_find(command->pid);
 	struct extmem_heap *heap;
-	int asked = 0;
+	long asked = 0;
 
-	mutex_lock(&extmem_lock);
-	process = extmem_process_find(pid);
 	if (!process || !extmem_process_alive(process)) {
-		NL_SET_ERR_MSG_MOD(extack, "that process has no registered heap");
-		asked = -ENOENT;
-	} else if (!__ratelimit(&process->collects)) {
-		NL_SET_ERR_MSG_MOD(extack, "that process was asked too often in the last second");
-		asked = -EBUSY;
-	} else {
-		extmem_process_for_each_heap(heap, process) {
-			if (!extmem_heap_alive(heap) || extmem_heap_observes(heap))
-				continue;
-			extmem_ask(heap, EXTMEM_ASK_OPERATOR);
-			asked++;
-		}
+		NL_SET_ERR_MSG_MOD(command->extack, "that process has no registered heap");
+		return -ENOENT;
 	}
-	mutex_unlock(&extmem_lock);
+	if (!__ratelimit(&process->collects)) {
+		NL_SET_ERR_MSG_MOD(command->extack,
+				   "that process was asked too often in the last second");
+		return -EBUSY;
+	}
+	extmem_process_for_each_heap(heap, process) {
+		if (!extmem_heap_alive(heap) || extmem_heap_observes(heap))
+			continue;
+		extmem_ask(heap, EXTMEM_ASK_OPERATOR);
+		asked++;
+	}
 	return asked;
 }
 
 static int ask_pid(pid_t nr, struct netlink_ext_ack *extack)
 {
 	struct pid *pid = find_get_pid(nr);
+	struct command command = { .extack = extack, .pid = pid };
 	/* Signal 0 is only the permission check, with its security hooks. */
 	int ret = kill_pid(pid, 0, 0);
 
@@ -109,7 +129,7 @@ static int ask_pid(pid_t nr, struct netlink_ext_ack *extack)
 	else if (ret)
 		NL_SET_ERR_MSG_MOD(extack, "only those who may signal a process may ask it");
 	else
-		ret = ask_process(pid, extack);
+		ret = extmem_call(EXTMEM_LANE_CHANGE, ask_process, &command);
 	put_pid(pid);
 	return ret;
 }
@@ -136,22 +156,83 @@ static int collect(struct sk_buff *skb, struct genl_info *info)
 	return genlmsg_reply(reply, info);
 }
 
+static int find_sender(struct command *command)
+{
+	command->heap = extmem_heap_find(command->sk, command->portid);
+	if (!command->heap) {
+		NL_SET_ERR_MSG_MOD(command->extack, "this socket has no heap");
+		return -ENOENT;
+	}
+	if (!command->counted && !__ratelimit(&command->heap->process->samples)) {
+		NL_SET_ERR_MSG_MOD(command->extack,
+				   "this process asked too often in the last second");
+		return -EBUSY;
+	}
+	command->counted = true;
+	return 0;
+}
+
+static long sample_locked(void *arg)
+{
+	struct command *command = arg;
+
+	return find_sender(command) ?: extmem_sampler_demand(command->heap, command->sent_at);
+}
+
+/* Promises that have lapsed are noticed only by a sample, so one comes before a refusal. */
+static long reserve_locked(void *arg)
+{
+	struct command *command = arg;
+	long ret = find_sender(command);
+
+	if (ret || extmem_sampler_reserve(command->heap, command->bytes))
+		return ret;
+	ret = extmem_sampler_demand(command->heap, command->sent_at) ?: find_sender(command);
+	if (ret || extmem_sampler_reserve(command->heap, command->bytes))
+		return ret;
+	NL_SET_ERR_MSG_MOD(command->extack, "there is not that much room that nobody was promised");
+	return -ENOSPC;
+}
+
+/* @function may return the nanoseconds after which it has to be called again. */
+static int run_for_heap(struct sk_buff *skb, struct genl_info *info, long (*function)(void *arg),
+			u64 bytes, bool wait)
+{
+	struct command command = {
+		.extack = info->extack,
+		.sk = NETLINK_CB(skb).sk,
+		.portid = info->snd_portid,
+		.bytes = bytes,
+		.sent_at = ktime_get_ns(),
+	};
+	long ret;
+
+	while ((ret = extmem_call(EXTMEM_LANE_CHANGE, function, &command)) > 0 && wait) {
+		ktime_t pause = ret;
+
+		/* Bounded, because the caller holds generic netlink's lock for reading. */
+		if (ktime_get_ns() + ret > command.sent_at + NSEC_PER_SEC)
+			return -ETIMEDOUT;
+		set_current_state(TASK_KILLABLE);
+		if (schedule_hrtimeout(&pause, HRTIMER_MODE_REL) && fatal_signal_pending(current))
+			return -EINTR;
+	}
+	return min(ret, 0L);
+}
+
 static int sample(struct sk_buff *skb, struct genl_info *info)
 {
-	struct extmem_heap *heap;
-	int err = 0;
+	return run_for_heap(skb, info, sample_locked, 0, info->attrs[EXTMEM_A_WAIT]);
+}
 
-	mutex_lock(&extmem_lock);
-	heap = extmem_heap_find(NETLINK_CB(skb).sk, info->snd_portid);
-	if (!heap) {
-		NL_SET_ERR_MSG_MOD(info->extack, "this socket has no heap");
-		err = -ENOENT;
-	} else if (!__ratelimit(&heap->process->samples)) {
-		NL_SET_ERR_MSG_MOD(info->extack, "this process asked too often in the last second");
-		err = -EBUSY;
+static int reserve(struct sk_buff *skb, struct genl_info *info)
+{
+	if (GENL_REQ_ATTR_CHECK(info, EXTMEM_A_BYTES)) {
+		NL_SET_ERR_MSG_MOD(info->extack, "the size is missing");
+		return -EINVAL;
 	}
-	mutex_unlock(&extmem_lock);
-	return err ?: extmem_sampler_refresh(info->attrs[EXTMEM_A_WAIT]);
+	return run_for_heap(skb, info, reserve_locked, nla_get_u64(info->attrs[EXTMEM_A_BYTES]),
+			    true);
 }
 
 static const struct nla_policy register_policy[EXTMEM_A_ADDRESS + 1] = {
@@ -171,6 +252,10 @@ static const struct nla_policy sample_policy[EXTMEM_A_WAIT + 1] = {
 	[EXTMEM_A_WAIT] = { .type = NLA_FLAG },
 };
 
+static const struct nla_policy reserve_policy[EXTMEM_A_BYTES + 1] = {
+	[EXTMEM_A_BYTES] = { .type = NLA_U64 },
+};
+
 #define POLICY(name)	.policy = name##_policy, .maxattr = ARRAY_SIZE(name##_policy) - 1
 #define DUMP		.start = extmem_query_start, .dumpit = extmem_query_dump, \
 			.done = extmem_query_done
@@ -183,6 +268,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = EXTMEM_CMD_COLLECT, .doit = collect, POLICY(pid) },
 	{ .cmd = EXTMEM_CMD_SAMPLE, .doit = sample, POLICY(sample) },
 	{ .cmd = EXTMEM_CMD_ENDED_GET, DUMP },
+	{ .cmd = EXTMEM_CMD_RESERVE, .doit = reserve, POLICY(reserve) },
 };
 
 int __init extmem_netlink_init(void)

@@ -107,6 +107,7 @@ void extmem_page_report(const struct extmem_page *page, struct extmem_report *re
 	report->floor = read_size(&page->floor);
 	report->headroom = read_size(&page->headroom);
 	report->high_water = read_size(&page->high_water);
+	report->step = read_size(&page->step);
 }
 
 /* Makes the heap's next charge read our fields. */

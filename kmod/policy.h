@@ -24,6 +24,7 @@ static inline u64 extmem_policy_minus(u64 a, u64 b)
 u64 extmem_policy_room(u64 limit, u64 used, u64 min_reserve);
 u64 extmem_policy_wanted_room(u64 limit, u64 fall_rate);
 u64 extmem_policy_fall_rate(u64 old_rate, u64 fall, u64 elapsed_ns);
+u64 extmem_policy_soft_room(u64 limit, u64 swap_left);
 u64 extmem_policy_lasts_ns(u64 room);
 
 #endif /* _EXTMEM_POLICY_H */

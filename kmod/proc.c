@@ -5,6 +5,7 @@
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
 
+#include "hold.h"
 #include "proc.h"
 #include "sampler.h"
 #include "table.h"
@@ -22,6 +23,7 @@ static const struct extmem_column summary_lines[] = {
 	EXTMEM_COLUMN(uncounted_bytes, UNCOUNTED_BYTES),
 	EXTMEM_COLUMN(rss, RSS),
 	EXTMEM_COUNTERS(EXTMEM_COUNTER_COLUMN)
+	EXTMEM_COLUMN(unreported_bytes, UNREPORTED_BYTES),
 	{}
 };
 
@@ -134,12 +136,17 @@ static int show_summary(struct seq_file *m, void *v)
 		if (line->attr != EXTMEM_A_PEAK_BYTES)
 			seq_printf(m, "%s %llu\n", line->name, sums[line->attr]);
 
+	seq_printf(m, "holding %d\n", extmem_hold_is_on());
+
 	/* These tell of every domain: the interval is the room of the tightest. */
 	if (!extmem_reader_sees_all(reader))
 		return 0;
 	extmem_sampler_stats(&sampler);
 	seq_printf(m, "samples %llu\nsample_ns %llu\ninterval_ns %llu\n", sampler.samples,
 		   sampler.sample_ns, sampler.interval_ns);
+	seq_printf(m, "ballast %llu\nepisodes %llu\nheld_ns %llu\nkills_averted %llu\n",
+		   (u64)extmem_ballast_total() << PAGE_SHIFT, sampler.holds.episodes,
+		   sampler.holds.held_ns, sampler.holds.kills_averted);
 	return 0;
 }
 

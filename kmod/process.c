@@ -48,20 +48,34 @@ u64 extmem_process_rss(const struct extmem_process *process)
 	return (u64)get_mm_rss(process->mm) << PAGE_SHIFT;
 }
 
-/* Catches up with a move to another cgroup, and with the resident size. */
+u64 extmem_process_anon(const struct extmem_process *process)
+{
+	return (u64)get_mm_counter(process->mm, MM_ANONPAGES) << PAGE_SHIFT;
+}
+
+/* A dying mm has lost its owner, and so its cgroup. We then keep what was last true. */
+static bool is_dying(const struct extmem_process *process)
+{
+	return process->node.parent && !rcu_access_pointer(process->mm->owner);
+}
+
+void extmem_process_measure(struct extmem_process *process)
+{
+	u64 swapped = (u64)get_mm_counter(process->mm, MM_SWAPENTS) << PAGE_SHIFT;
+	u64 rss = extmem_process_rss(process), anon = extmem_process_anon(process);
+
+	if (is_dying(process))
+		return;
+	process->rss = rss;
+	process->anon = anon + swapped;
+}
+
+/* Catches up with a move to another cgroup, which may free the groups that it leaves. */
 int extmem_process_follow(struct extmem_process *process)
 {
 	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(process->mm);
-	u64 rss = extmem_process_rss(process);
-	u64 anon = (u64)get_mm_counter(process->mm, MM_ANONPAGES) << PAGE_SHIFT;
-	int err = 0;
+	int err = is_dying(process) ? 0 : extmem_group_join(&process->node, memcg, process->user);
 
-	/* A dying mm has lost its owner, and so its cgroup. Keep what was last true. */
-	if (rcu_access_pointer(process->mm->owner) || !process->node.parent) {
-		process->rss = rss;
-		process->anon = anon;
-		err = extmem_group_join(&process->node, memcg, process->user);
-	}
 	mem_cgroup_put(memcg);
 	return err;
 }
@@ -72,7 +86,7 @@ static void init_rate(struct ratelimit_state *rate, int per_second)
 	ratelimit_set_flags(rate, RATELIMIT_MSG_ON_RELEASE);
 }
 
-static struct extmem_process *create_process(void)
+static struct extmem_process *create_process(struct task_struct *task)
 {
 	struct extmem_process *process = kzalloc(sizeof(*process), GFP_KERNEL);
 
@@ -81,13 +95,16 @@ static struct extmem_process *create_process(void)
 	extmem_node_init(&process->node);
 	init_rate(&process->samples, SAMPLES_PER_SECOND);
 	init_rate(&process->collects, COLLECTS_PER_SECOND);
-	process->mm = current->mm;
-	process->exec_id = current->self_exec_id;
+	process->mm = task->mm;
+	process->exec_id = task->self_exec_id;
 	process->user = extmem_user_of_current();
 	if (!process->user)
 		goto err_free;
 	/* Counted now, so that the user outlasts a failure further down. */
 	process->user->nr_heaps++;
+	extmem_process_measure(process);
+	process->unreported_floor = process->anon;
+	process->grown_to = process->anon;
 	if (extmem_process_follow(process))
 		goto err_user;
 	if (xa_alloc_cyclic(&extmem_processes, &process->id, process, xa_limit_31b, &next_id,
@@ -95,7 +112,7 @@ static struct extmem_process *create_process(void)
 		goto err_leave;
 
 	mmgrab(process->mm);
-	process->pid = get_pid(task_tgid(current));
+	process->pid = get_pid(task_tgid(task));
 	hash_add(by_pid, &process->hash, (unsigned long)process->pid);
 	return process;
 
@@ -109,15 +126,15 @@ err_free:
 	return NULL;
 }
 
-/* Counts one more heap for the calling process. */
-struct extmem_process *extmem_process_get(struct netlink_ext_ack *extack)
+/* Counts one more heap for @task, which is waiting for us and has lent us its credentials. */
+struct extmem_process *extmem_process_get(struct task_struct *task, struct netlink_ext_ack *extack)
 {
-	struct extmem_process *process = extmem_process_find(task_tgid(current));
+	struct extmem_process *process = extmem_process_find(task_tgid(task));
 
-	if (process && process->mm == current->mm)
+	if (process && process->mm == task->mm)
 		process->user->nr_heaps++;
 	else
-		process = create_process();
+		process = create_process(task);
 	if (!process)
 		return ERR_PTR(-ENOMEM);
 

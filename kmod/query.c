@@ -3,6 +3,7 @@
 #include <linux/cred.h>
 #include <linux/pid.h>
 
+#include "call.h"
 #include "family.h"
 #include "heap.h"
 #include "query.h"
@@ -125,9 +126,15 @@ int extmem_query_heap(struct sk_buff *skb, struct genl_info *info)
 	return reply_with_row(info, &extmem_heap_table, nla_get_u64(info->attrs[EXTMEM_A_ID]));
 }
 
+static long id_of_process(void *pid)
+{
+	const struct extmem_process *process = extmem_process_find(pid);
+
+	return process ? process->id : 0;
+}
+
 int extmem_query_process(struct sk_buff *skb, struct genl_info *info)
 {
-	struct extmem_process *process;
 	unsigned long index;
 	struct pid *pid;
 
@@ -136,10 +143,7 @@ int extmem_query_process(struct sk_buff *skb, struct genl_info *info)
 		return -EINVAL;
 	}
 	pid = find_get_pid(nla_get_u32(info->attrs[EXTMEM_A_PID]));
-	mutex_lock(&extmem_lock);
-	process = extmem_process_find(pid);
-	index = process ? process->id : 0;
-	mutex_unlock(&extmem_lock);
+	index = extmem_call(EXTMEM_LANE_READ, id_of_process, pid);
 	put_pid(pid);
 	return reply_with_row(info, &extmem_process_table, index);
 }

@@ -43,12 +43,14 @@ void extmem_row_set_process(struct extmem_row *row, const struct extmem_process 
 			    struct pid_namespace *ns)
 {
 	const struct extmem_group *domain = extmem_process_domain(process);
+	bool alive = extmem_process_alive(process);
 	struct task_struct *task;
 
 	extmem_row_clear(row);
 	row->figure[EXTMEM_A_PID] = pid_nr_ns(process->pid, ns);
-	row->figure[EXTMEM_A_RSS] = extmem_process_alive(process) ? extmem_process_rss(process) :
-								    process->rss;
+	row->figure[EXTMEM_A_RSS] = alive ? extmem_process_rss(process) : process->rss;
+	row->anon = alive ? extmem_process_anon(process) : process->anon;
+	row->charged = process->charged;
 	row->figure[EXTMEM_A_LIMIT] = domain->room.limit;
 	row->figure[EXTMEM_A_ROOM] = domain->room.room;
 	row->uid = INVALID_UID;
@@ -115,6 +117,11 @@ void extmem_row_add_heap(struct extmem_row *row, const struct extmem_heap *heap)
 	extmem_figure_add(figure, EXTMEM_A_UNCOUNTED_BYTES, sums.uncounted_bytes);
 	extmem_figure_add(figure, EXTMEM_A_CEILING, heap->ceiling);
 	add_counters(figure, &page->stats, sums.bytes);
+
+	/* Heaps of the process that the row leaves out count as they were last sampled. */
+	row->charged = extmem_policy_minus(row->charged, heap->report.total);
+	figure[EXTMEM_A_UNREPORTED_BYTES] =
+		extmem_policy_minus(row->anon, row->charged + figure[EXTMEM_A_BYTES]);
 }
 
 void extmem_row_set_heap(struct extmem_row *row, const struct extmem_heap *heap,

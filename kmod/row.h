@@ -21,6 +21,7 @@ struct extmem_row_type {
 /* A copy of the figures of a heap, process or domain, to print with no lock held. */
 struct extmem_row {
 	u64 figure[__EXTMEM_A_MAX];	/* each number, under its attribute */
+	u64 anon, charged;		/* of a process, for its unreported bytes */
 	kuid_t uid;
 	bool host;
 	bool oom_killed;

@@ -1,248 +1,304 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Measures each domain and hands out ceilings. It always runs in our own worker:
- * a caller could be throttled or frozen while it held the lock.
+ * When each domain is looked at. Each has a schedule of its own, so what one tenant
+ * registers does not change how soon another's limit is seen to come near.
+ *
+ * Measuring a domain's room costs little, and is done as often as the room demands.
+ * A sample costs in proportion to the heaps, and is rationed unless something happens.
  */
 #include <linux/jiffies.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
-#include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "ask.h"
+#include "call.h"
+#include "episode.h"
 #include "heap.h"
-#include "page.h"
+#include "sample.h"
 #include "sampler.h"
-#include "trace.h"
 
-/* Pauses, in multiples of a sample's least cost: under 1% of a CPU, or 10% when clients ask. */
-#define PERIODIC_PAUSE	200
-#define DEMANDED_PAUSE	10
+/* Pauses, in multiples of the cost: under 1% of a CPU, or 10% while the room is going. */
+#define ROUTINE_PAUSE	200
+#define LEAST_PAUSE	10
 
 static unsigned int min_interval_ms = 10;
 module_param(min_interval_ms, uint, 0644);
 MODULE_PARM_DESC(min_interval_ms, "The shortest time between samples, when room is short");
 
-static void sample(struct work_struct *work);
+static void run_schedules(struct work_struct *work);
+static void find_episodes(struct work_struct *work);
 
 static struct workqueue_struct *queue;
-static DECLARE_DELAYED_WORK(sample_work, sample);
-static DECLARE_WAIT_QUEUE_HEAD(sampled);
+static DECLARE_DELAYED_WORK(schedules_work, run_schedules);
+static DECLARE_WORK(episodes_work, find_episodes);
 
 /* Under extmem_lock. */
-static struct extmem_sampler_stats sampler;
-static u64 costs[4];
-static u64 ended_at;
-static u64 due_at;	/* 0 if no sample is queued */
+static u64 nr_samples, spent_ns;
+static bool stopped;
 
-/* The least of the last few, since being preempted is no cost. */
-static u64 usual_cost(void)
+static void arm_work(void)
 {
-	return min(min(costs[0], costs[1]), min(costs[2], costs[3]));
+	struct timerqueue_node *first = timerqueue_getnext(&extmem_schedules);
+	s64 delay = first ? first->expires - ktime_get_ns() : 0;
+
+	if (first && !stopped)
+		mod_delayed_work(queue, &schedules_work,
+				 delay > 0 ? nsecs_to_jiffies(delay) + 1 : 0);
 }
 
-static void sample_by(u64 when)
+static void visit_by(struct extmem_group *domain, u64 when)
 {
-	u64 now = ktime_get_ns();
+	struct timerqueue_node *timer = &domain->schedule.timer;
 
 	lockdep_assert_held(&extmem_lock);
 
-	if (due_at && due_at <= when)
-		return;
-	due_at = when;
-	mod_delayed_work(queue, &sample_work, when > now ? nsecs_to_jiffies(when - now) + 1 : 0);
+	when = max(when, domain->schedule.earliest_at);
+	if (timerqueue_node_queued(timer)) {
+		if (timer->expires <= when)
+			return;
+		timerqueue_del(&extmem_schedules, timer);
+	}
+	timer->expires = when;
+	if (timerqueue_add(&extmem_schedules, timer))
+		arm_work();
 }
 
-static u64 interval_for(u64 room)
+static void sample_soon(struct extmem_group *domain)
+{
+	domain->schedule.sample_at = 0;
+	visit_by(domain, 0);
+}
+
+/* After a measurement, which may have found a limit that has come or gone. */
+static void plan_visit(struct extmem_group *group, u64 now)
 {
 	u64 shortest = (u64)READ_ONCE(min_interval_ms) * NSEC_PER_MSEC;
-	u64 interval = min_t(u64, extmem_policy_lasts_ns(room), NSEC_PER_SEC);
+	u64 room = extmem_policy_minus(group->room.room, group->node.margin);
+	u64 lasts = extmem_policy_lasts_ns(room);
 
-	return max3(interval, shortest, PERIODIC_PAUSE * usual_cost());
+	if (group->memcg && !uid_valid(group->uid))
+		extmem_episode_prepare(group, now);
+	if (!group->room.limit || xa_empty(&extmem_heaps))
+		return;
+	/* Room that is going has to be seen several times, or a request comes too late. */
+	if (group->fall_rate > room / 4)
+		lasts = min(lasts, room * (MSEC_PER_SEC / 4) / group->fall_rate * NSEC_PER_MSEC);
+	group->schedule.interval = max_t(u64, min_t(u64, lasts / 2, NSEC_PER_SEC), shortest);
+	if (extmem_net_began_at(group->net))
+		sample_soon(group);
+	else
+		visit_by(group, now + group->schedule.interval);
 }
 
-static void set_ceiling(struct extmem_heap *heap)
+static u64 usual_cost(struct extmem_cost *cost, u64 latest)
 {
-	u64 ceiling = extmem_share_ceiling(&heap->report, heap->node.grant);
-	u64 old = heap->ceiling;
-
-	heap->ceiling = ceiling;
-	WRITE_ONCE(heap->page->room, extmem_process_domain(heap->process)->room.room);
-	WRITE_ONCE(heap->page->ceiling, ceiling);
-	if (!old || ceiling < old)
-		extmem_page_poke(heap->page);
-	if (ceiling != old)
-		trace_extmem_ceiling(heap);
+	if (!cost->count)
+		memset64(cost->ns, latest, ARRAY_SIZE(cost->ns));
+	cost->ns[cost->count++ % ARRAY_SIZE(cost->ns)] = latest;
+	return min(min(cost->ns[0], cost->ns[1]), min(cost->ns[2], cost->ns[3]));
 }
 
-/* Gives a new heap its first ceiling, without a whole sample. */
+/* The domains that one user has alone take turns, or many cgroups would multiply the ration. */
+static void pause_after(struct extmem_group *domain, u64 cost, u64 now)
+{
+	struct extmem_heap *heap = domain->memcg ? extmem_heap_first(domain) : NULL;
+	struct extmem_user *user = heap && domain->has_one_user ? heap->process->user : NULL;
+	u64 until = now + LEAST_PAUSE * cost;
+
+	if (user && !uid_eq(user->uid, GLOBAL_ROOT_UID)) {
+		user->sampled_until = max(user->sampled_until, now) + LEAST_PAUSE * cost;
+		until = user->sampled_until;
+	}
+	domain->schedule.earliest_at = max(until, now + NSEC_PER_MSEC);
+}
+
+static void sample_domain(struct extmem_group *domain)
+{
+	struct extmem_schedule *schedule = &domain->schedule;
+	u64 start = ktime_get_ns(), now, cost;
+	struct extmem_group *group;
+
+	extmem_sample(domain, start);
+	/* An episode that began during this sample waits for the next. */
+	if (extmem_net_began_at(domain->net) && extmem_net_began_at(domain->net) <= start)
+		extmem_episode_judge(domain, start);
+
+	now = ktime_get_ns();
+	nr_samples++;
+	spent_ns += now - start;
+	cost = usual_cost(&schedule->sampling, now - start);
+	schedule->sampled = domain->room;
+	schedule->sampled_at = start;
+	schedule->sample_at = now + ROUTINE_PAUSE * cost;
+	pause_after(domain, cost, now);
+	for (group = domain; group; group = extmem_group_next(group, domain))
+		plan_visit(group, now);
+}
+
+/* Whether a quarter of the room has gone since the last sample, or the limit has changed. */
+static bool has_changed(const struct extmem_group *domain)
+{
+	const struct extmem_room *then = &domain->schedule.sampled, *room = &domain->room;
+
+	return room->limit != then->limit ||
+	       room->usage - room->cache >=
+		       then->usage - then->cache + max(then->room / 4, EXTMEM_MIN_GRANT);
+}
+
+static void visit(struct extmem_group *domain)
+{
+	u64 start = ktime_get_ns(), now;
+
+	if (start < domain->schedule.earliest_at) {
+		visit_by(domain, 0);
+		return;
+	}
+	if (start < domain->schedule.sample_at)
+		extmem_group_measure(domain);
+	if (start >= domain->schedule.sample_at || has_changed(domain)) {
+		sample_domain(domain);
+		return;
+	}
+	now = ktime_get_ns();
+	spent_ns += now - start;
+	pause_after(domain, usual_cost(&domain->schedule.measuring, now - start), now);
+	plan_visit(domain, now);
+}
+
+/* One domain at a time, so that others who want the lock or this worker get their turn. */
+static void run_schedules(struct work_struct *work)
+{
+	struct timerqueue_node *first;
+
+	mutex_lock(&extmem_lock);
+	first = timerqueue_getnext(&extmem_schedules);
+	if (first && first->expires <= ktime_get_ns()) {
+		timerqueue_del(&extmem_schedules, first);
+		visit(container_of(first, struct extmem_group, schedule.timer));
+	}
+	arm_work();
+	mutex_unlock(&extmem_lock);
+}
+
+static void find_episodes(struct work_struct *work)
+{
+	struct extmem_net *net;
+
+	mutex_lock(&extmem_lock);
+	list_for_each_entry(net, &extmem_nets, link)
+		if (extmem_net_began_at(net))
+			sample_soon(xa_load(&extmem_groups, net->domain));
+	mutex_unlock(&extmem_lock);
+}
+
+/* An episode has begun. This is called from inside reclaim. */
+void extmem_sampler_tend_episodes(void)
+{
+	queue_work(queue, &episodes_work);
+}
+
+/* Takes note of the limits above @heap, which may be new to us. */
+static void watch_limits(struct extmem_heap *heap, u64 now)
+{
+	struct extmem_group *group = extmem_group_above(&heap->process->node);
+
+	while ((group = extmem_group_above(&group->node))) {
+		bool changed = group->memcg && extmem_room_limit(group->memcg) != group->room.limit;
+
+		if (changed)
+			extmem_group_measure(group);
+		if (changed || !timerqueue_node_queued(&group->schedule.timer))
+			plan_visit(group, now);
+	}
+}
+
 void extmem_sampler_welcome(struct extmem_heap *heap)
 {
+	u64 now = ktime_get_ns();
+
 	/* With no heap there were no samples, and all that we know of the host is old. */
-	if (!due_at) {
+	if (!timerqueue_node_queued(&extmem_host.schedule.timer)) {
 		extmem_host.node.grant = 0;
+		extmem_host.node.margin = 0;
+		extmem_host.node.promised = 0;
 		extmem_group_measure(&extmem_host);
 	}
-
-	extmem_share_admit(&heap->node);
-	extmem_page_report(heap->page, &heap->report);
-	heap->changed_at = ktime_get_ns();
-	set_ceiling(heap);
-	sample_by(heap->changed_at + interval_for(extmem_process_domain(heap->process)->room.room));
+	extmem_sample_newcomer(heap, now);
+	watch_limits(heap, now);
 }
 
-static void read_heaps(u64 now)
+/*
+ * Samples the tightest domain of @heap, unless a sample has begun @since then. Returns 0,
+ * or the nanoseconds until one may be taken. The heap may be gone afterwards.
+ */
+long extmem_sampler_demand(struct extmem_heap *heap, u64 since)
 {
-	struct extmem_heap *heap;
-	unsigned long id;
+	u64 now = ktime_get_ns();
+	struct extmem_group *domain;
 
-	xa_for_each(&extmem_heaps, id, heap) {
-		u64 total = heap->report.total;
-
-		cond_resched();
-		if (!extmem_heap_alive(heap)) {
-			extmem_heap_remove(heap);
-			continue;
-		}
-		extmem_page_report(heap->page, &heap->report);
-		if (heap->report.total != total)
-			heap->changed_at = now;
-	}
-}
-
-static void subtract_reports(struct extmem_process *process)
-{
-	struct extmem_heap *heap;
-
-	process->uncharged = process->anon;
-	process->unreported = process->anon;
-	extmem_process_for_each_heap(heap, process) {
-		u64 held = extmem_share_held(&heap->report);
-
-		process->uncharged = extmem_policy_minus(process->uncharged, heap->report.total);
-		process->unreported = extmem_policy_minus(process->unreported, held);
-	}
-}
-
-static void follow_processes(void)
-{
-	struct extmem_process *process;
-	unsigned long id;
-
-	xa_for_each(&extmem_processes, id, process) {
-		extmem_process_follow(process);
-		subtract_reports(process);
-		process->node.max_want = extmem_share_max_want(process->rss);
-		cond_resched();
-	}
-}
-
-/* Returns the least room of any domain. */
-static u64 measure_domains(u64 elapsed)
-{
-	u64 least = EXTMEM_UNLIMITED;
-	struct extmem_group *group;
-	unsigned long id;
-
-	xa_for_each(&extmem_groups, id, group) {
-		struct extmem_room old = group->room;
-		u64 fall = 0;
-
-		extmem_group_measure(group);
-		cond_resched();
-		if (!group->room.limit)
-			continue;
-		/* A lower limit takes room away, but nothing is filling it. */
-		if (old.limit == group->room.limit && old.room > group->room.room)
-			fall = old.room - group->room.room;
-		group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall, elapsed);
-		least = min(least, group->room.room);
-		trace_extmem_sample(group);
-	}
-	return least;
-}
-
-static void share_room(u64 now)
-{
-	struct extmem_heap *heap;
-	unsigned long id;
-
-	xa_for_each(&extmem_heaps, id, heap) {
-		/*
-		 * Room was measured between the two readings of the total. With the lower
-		 * one, neither growth nor a collection in between is granted twice.
-		 */
-		heap->report.total = min(heap->report.total, extmem_page_total(heap->page));
-		extmem_share_claim(&heap->node, &heap->report, heap->process->rss,
-				   extmem_heap_idle(heap, now) || extmem_heap_observes(heap));
-	}
-	extmem_share_out(&extmem_host.node);
-	xa_for_each(&extmem_heaps, id, heap)
-		set_ceiling(heap);
-}
-
-static void sample(struct work_struct *work)
-{
-	u64 start, room;
-
-	mutex_lock(&extmem_lock);
-	start = ktime_get_ns();
-	read_heaps(start);
-	follow_processes();
-	room = measure_domains(start - ended_at);
-	share_room(start);
-	extmem_ask_where_short(start);
-
-	ended_at = ktime_get_ns();
-	costs[sampler.samples % ARRAY_SIZE(costs)] = ended_at - start;
-	sampler.sample_ns += ended_at - start;
-	WRITE_ONCE(sampler.samples, sampler.samples + 1);
-	sampler.interval_ns = xa_empty(&extmem_heaps) ? 0 : interval_for(room);
-	due_at = 0;
-	if (sampler.interval_ns)
-		sample_by(ended_at + sampler.interval_ns);
-	mutex_unlock(&extmem_lock);
-	wake_up_all(&sampled);
-}
-
-/* Waits for a new sample if one may be taken now, or with @wait as soon as one may. */
-int extmem_sampler_refresh(bool wait)
-{
-	u64 seen, earliest;
-	long left;
-
-	mutex_lock(&extmem_lock);
-	seen = sampler.samples;
-	earliest = ended_at + max_t(u64, DEMANDED_PAUSE * usual_cost(), NSEC_PER_MSEC);
-	wait |= ktime_get_ns() >= earliest;
-	sample_by(earliest);
-	mutex_unlock(&extmem_lock);
-	if (!wait)
+	extmem_process_follow(heap->process);
+	watch_limits(heap, now);
+	domain = extmem_process_domain(heap->process);
+	if (domain->schedule.sampled_at >= since)
 		return 0;
+	if (now < domain->schedule.earliest_at) {
+		sample_soon(domain);
+		return domain->schedule.earliest_at - now;
+	}
+	sample_domain(domain);
+	return 0;
+}
 
-	/* Bounded, because the caller holds generic netlink's lock for reading. */
-	left = wait_event_killable_timeout(sampled, READ_ONCE(sampler.samples) != seen, HZ);
-	if (left < 0)
-		return -EINTR;
-	return left ? 0 : -ETIMEDOUT;
+/* A promise beyond the heap's own grant has to come out of the others' ceilings. */
+bool extmem_sampler_reserve(struct extmem_heap *heap, u64 bytes)
+{
+	u64 now = ktime_get_ns();
+
+	extmem_process_follow(heap->process);
+	watch_limits(heap, now);
+	if (!extmem_sample_reserve(heap, bytes, now))
+		return false;
+	if (bytes > heap->node.grant)
+		sample_soon(extmem_process_domain(heap->process));
+	return true;
+}
+
+static long read_stats(void *arg)
+{
+	struct extmem_sampler_stats *stats = arg;
+	struct extmem_group *group;
+	u64 interval = U64_MAX;
+
+	for (group = &extmem_host; group; group = extmem_group_next(group, &extmem_host))
+		if (timerqueue_node_queued(&group->schedule.timer))
+			interval = min(interval, group->schedule.interval);
+	*stats = (struct extmem_sampler_stats){
+		.samples = nr_samples,
+		.sample_ns = spent_ns,
+		.interval_ns = xa_empty(&extmem_heaps) ? 0 : interval,
+		.holds = extmem_hold_totals,
+	};
+	return 0;
 }
 
 void extmem_sampler_stats(struct extmem_sampler_stats *stats)
 {
-	mutex_lock(&extmem_lock);
-	*stats = sampler;
-	mutex_unlock(&extmem_lock);
+	extmem_call(EXTMEM_LANE_READ, read_stats, stats);
 }
 
 int extmem_sampler_init(void)
 {
 	/* It has most to do when the CPUs are full of the processes that it restrains. */
-	queue = alloc_workqueue("extmem", WQ_HIGHPRI | WQ_UNBOUND | WQ_MEM_RECLAIM, 1);
+	queue = alloc_ordered_workqueue("extmem", WQ_HIGHPRI | WQ_MEM_RECLAIM);
 	return queue ? 0 : -ENOMEM;
 }
 
+/* No command runs any more, and no episode begins. */
 void extmem_sampler_exit(void)
 {
-	cancel_delayed_work_sync(&sample_work);
+	mutex_lock(&extmem_lock);
+	stopped = true;
+	mutex_unlock(&extmem_lock);
+	cancel_delayed_work_sync(&schedules_work);
 	destroy_workqueue(queue);
 }

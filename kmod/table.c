@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ktime.h>
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
 
+#include "call.h"
 #include "ended.h"
 #include "heap.h"
 #include "page.h"
 #include "table.h"
+
+/* How long a search may pass over entries before it lets go of the lock. */
+#define SEARCH_NS	(200 * NSEC_PER_USEC)
 
 static const struct extmem_column heap_columns[] = {
 	EXTMEM_COLUMN(id, ID),
@@ -26,6 +31,7 @@ static const struct extmem_column heap_columns[] = {
 	EXTMEM_COLUMN(asked, ASKED),
 	EXTMEM_COLUMN(served, SERVED),
 	EXTMEM_COUNTERS(EXTMEM_COUNTER_COLUMN)
+	EXTMEM_COLUMN(unreported_bytes, UNREPORTED_BYTES),
 	EXTMEM_COLUMN(cgroup, CGROUP),
 	{}
 };
@@ -44,6 +50,7 @@ static const struct extmem_column process_columns[] = {
 	EXTMEM_COLUMN(room, ROOM),
 	EXTMEM_COLUMN(flags, FLAGS),
 	EXTMEM_COUNTERS(EXTMEM_COUNTER_COLUMN)
+	EXTMEM_COLUMN(unreported_bytes, UNREPORTED_BYTES),
 	EXTMEM_COLUMN(cgroup, CGROUP),
 	{}
 };
@@ -57,6 +64,10 @@ static const struct extmem_column domain_columns[] = {
 	EXTMEM_COLUMN(granted, GRANTED),
 	EXTMEM_COLUMN(heaps, HEAPS),
 	EXTMEM_COLUMN(bytes, BYTES),
+	EXTMEM_COLUMN(ballast, BALLAST),
+	EXTMEM_COLUMN(episodes, EPISODES),
+	EXTMEM_COLUMN(held_ns, HELD_NS),
+	EXTMEM_COLUMN(kills_averted, KILLS_AVERTED),
 	EXTMEM_COLUMN(cgroup, CGROUP),
 	{}
 };
@@ -88,12 +99,10 @@ static struct extmem_group *fill_process(struct extmem_reader *reader, void *ent
 static void add_visible_heaps(struct extmem_reader *reader, struct extmem_group *domain)
 {
 	u64 *figure = reader->row.figure;
-	struct extmem_node *node;
+	struct extmem_heap *heap;
 
-	for (node = &domain->node; node; node = extmem_node_next(node, &domain->node)) {
-		struct extmem_heap *heap = extmem_heap_of(node);
-
-		if (!heap || !extmem_heap_alive(heap) || !extmem_reader_sees(reader, heap->process))
+	for (heap = extmem_heap_first(domain); heap; heap = extmem_heap_next(heap, domain)) {
+		if (!extmem_heap_alive(heap) || !extmem_reader_sees(reader, heap->process))
 			continue;
 		figure[EXTMEM_A_HEAPS]++;
 		extmem_figure_add(figure, EXTMEM_A_BYTES, extmem_page_total(heap->page));
@@ -120,40 +129,66 @@ static struct extmem_group *fill_domain(struct extmem_reader *reader, void *entr
 	row->figure[EXTMEM_A_USAGE] = room.usage;
 	row->figure[EXTMEM_A_CACHE] = room.cache;
 	row->figure[EXTMEM_A_ROOM] = room.room;
+	if (domain->net) {
+		row->figure[EXTMEM_A_BALLAST] = extmem_group_ballast(domain);
+		row->figure[EXTMEM_A_EPISODES] = domain->net->stats.episodes;
+		row->figure[EXTMEM_A_HELD_NS] = domain->net->stats.held_ns;
+		row->figure[EXTMEM_A_KILLS_AVERTED] = domain->net->stats.kills_averted;
+	}
 	return row->host || row->figure[EXTMEM_A_HEAPS] ? domain : NULL;
 }
 
-/* @fill returns the group whose cgroup the row belongs to, or NULL to pass the entry over. */
+struct search {
+	struct extmem_reader *reader;
+	struct xarray *entries;
+	/* Returns the group whose cgroup the row belongs to, or NULL to pass the entry over. */
+	struct extmem_group *(*fill)(struct extmem_reader *reader, void *entry);
+	unsigned long index, last;
+	struct mem_cgroup *memcg;	/* of the row that was found, with a reference */
+};
+
+/* Returns 0 with a row, -ENOENT at the end, or -EAGAIN to let others have the lock. */
+static long search_some(void *arg)
+{
+	struct search *search = arg;
+	u64 stop_at = ktime_get_ns() + SEARCH_NS;
+	struct extmem_group *group;
+	void *entry;
+
+	do {
+		entry = xa_find(search->entries, &search->index, search->last, XA_PRESENT);
+		group = entry ? search->fill(search->reader, entry) : NULL;
+		if (group) {
+			search->memcg = group->memcg;
+			if (group->memcg)
+				css_get(&group->memcg->css);
+			return 0;
+		}
+		if (!entry || search->index == search->last)
+			return -ENOENT;
+		search->index++;
+	} while (ktime_get_ns() < stop_at);
+	return -EAGAIN;
+}
+
 static bool find_row(struct extmem_reader *reader, struct xarray *entries,
 		     struct extmem_group *(*fill)(struct extmem_reader *reader, void *entry),
 		     unsigned long *index, unsigned long last)
 {
-	struct extmem_group *group = NULL;
-	struct mem_cgroup *memcg = NULL;
-	void *entry;
+	struct search search = { reader, entries, fill, *index, last };
+	long err;
 
-	/* The lock is taken for each entry, so that the sampler waits for one row at most. */
-	for (;; ++*index) {
-		mutex_lock(&extmem_lock);
-		entry = xa_find(entries, index, last, XA_PRESENT);
-		if (entry)
-			group = fill(reader, entry);
-		if (group && group->memcg) {
-			memcg = group->memcg;
-			css_get(&memcg->css);
-		}
-		mutex_unlock(&extmem_lock);
-		if (!entry || group || *index == last)
-			break;
-		cond_resched();
-	}
+	do {
+		err = extmem_call(EXTMEM_LANE_READ, search_some, &search);
+	} while (err == -EAGAIN);
+	*index = search.index;
 
-	if (memcg)
-		extmem_reader_name_cgroup(reader, memcg);
-	else if (group && !reader->row.host && !reader->pid_ns->level)
+	if (search.memcg)
+		extmem_reader_name_cgroup(reader, search.memcg);
+	else if (!err && !reader->row.host && !reader->pid_ns->level)
 		strscpy(reader->row.cgroup, "/", EXTMEM_PATH_LEN);
-	mem_cgroup_put(memcg);
-	return group;
+	mem_cgroup_put(search.memcg);
+	return !err;
 }
 
 static bool find_heap(struct extmem_reader *reader, unsigned long *index, unsigned long last)

@@ -10,7 +10,7 @@
 
 #include "heap.h"
 
-/* One for each domain in each sample. The host's cgroup is 0. */
+/* One each time that a domain is measured. The host's cgroup is 0. */
 TRACE_EVENT(extmem_sample,
 	    TP_PROTO(const struct extmem_group *group),
 	    TP_ARGS(group),
@@ -65,6 +65,22 @@ TRACE_EVENT(extmem_request,
 				       { EXTMEM_ASK_CRITICAL, "critical" },
 				       { EXTMEM_ASK_OPERATOR, "operator" }),
 		      __entry->bytes)
+);
+
+/* One at the end of each episode. */
+TRACE_EVENT(extmem_hold,
+	    TP_PROTO(const struct extmem_net *net, u64 held_ns, bool averted),
+	    TP_ARGS(net, held_ns, averted),
+	    TP_STRUCT__entry(__field(u64, cgroup)
+			     __field(u64, held_ns)
+			     __field(u64, ballast)
+			     __field(bool, averted)),
+	    TP_fast_assign(__entry->cgroup = cgroup_id(net->memcg->css.cgroup);
+			   __entry->held_ns = held_ns;
+			   __entry->ballast = (u64)READ_ONCE(net->ballast.nr_pages) << PAGE_SHIFT;
+			   __entry->averted = averted;),
+	    TP_printk("cgroup=%llu held_ns=%llu ballast=%llu kill_averted=%d", __entry->cgroup,
+		      __entry->held_ns, __entry->ballast, __entry->averted)
 );
 
 #endif /* _EXTMEM_TRACE_H */

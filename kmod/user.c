@@ -2,6 +2,7 @@
 /* The caps that bound what one user can cost in pinned memory and in sampling time. */
 #include <linux/cred.h>
 #include <linux/hashtable.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/netlink.h>
 #include <linux/sizes.h>
@@ -19,9 +20,12 @@ module_param(max_user_huge_mib, uint, 0644);
 MODULE_PARM_DESC(max_user_huge_mib, "Huge pages that one user's heaps may pin, in MiB");
 
 #define MAX_USER_GROUPS	1024
+/* All ballast is at most this part of the host's memory, and one user's a quarter of that. */
+#define BALLAST_DIVISOR	32
 
 /* Under extmem_lock. */
 static DEFINE_HASHTABLE(users, 6);
+static unsigned long ballast_pages;
 
 /* Subordinate ids count as the user who made their namespace, or they would multiply the caps. */
 static kuid_t accountable_uid(void)
@@ -101,4 +105,19 @@ void extmem_user_unpin(struct extmem_user *user, unsigned long pages)
 bool extmem_user_may_add_group(const struct extmem_user *user)
 {
 	return user->nr_groups < MAX_USER_GROUPS || uid_eq(user->uid, GLOBAL_ROOT_UID);
+}
+
+/* Changes an allowance of ballast from @old pages to @new, or as near as it may, and returns it. */
+unsigned long extmem_user_allow_ballast(struct extmem_user *user, unsigned long old,
+					unsigned long new)
+{
+	unsigned long cap = totalram_pages() / BALLAST_DIVISOR;
+
+	if (new > old && (ballast_pages + new - old > cap ||
+			  (user->ballast_pages + new - old > cap / 4 &&
+			   !uid_eq(user->uid, GLOBAL_ROOT_UID))))
+		return old;
+	ballast_pages += new - old;
+	user->ballast_pages += new - old;
+	return new;
 }

@@ -14,6 +14,8 @@ struct extmem_user {
 	unsigned int nr_heaps;
 	unsigned int nr_groups;
 	unsigned long huge_pages;	/* small pages in the huge ones that its heaps pin */
+	unsigned long ballast_pages;	/* allowed to the groups that count against it */
+	u64 sampled_until;		/* see sampler.c */
 };
 
 struct extmem_user *extmem_user_of_current(void);
@@ -23,5 +25,7 @@ bool extmem_user_within_caps(const struct extmem_user *user, unsigned int proces
 int extmem_user_pin(struct extmem_user *user, unsigned long pages, struct netlink_ext_ack *extack);
 void extmem_user_unpin(struct extmem_user *user, unsigned long pages);
 bool extmem_user_may_add_group(const struct extmem_user *user);
+unsigned long extmem_user_allow_ballast(struct extmem_user *user, unsigned long old,
+					unsigned long new);
 
 #endif /* _EXTMEM_USER_H */

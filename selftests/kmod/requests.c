@@ -46,6 +46,7 @@ static void set_limit_above_use(const char *name, uint64_t bytes)
 {
 	uint64_t used = strtoull(read_file(cgroup_path(name, "memory.current")), NULL, 10);
 
+	used -= summary_value("ballast");
 	must(write_file(cgroup_path(name, "memory.max"), "%lu", used + bytes));
 }
 

@@ -27,7 +27,7 @@ static struct extmem_node *add_heap(struct extmem_node *parent, u64 growth, u64 
 {
 	struct extmem_node *heap = add_node(parent, EXTMEM_UNLIMITED);
 
-	extmem_share_claim(heap, &(struct extmem_report){ growth, 0, headroom, 0 }, GiB, false);
+	extmem_share_claim(heap, &(struct extmem_report){ growth, 0, headroom, 0, 0 }, GiB, false);
 	return heap;
 }
 
@@ -47,8 +47,8 @@ static void random_tree(void)
 		add_node(&nodes[random_below(&seed, nr_nodes)],
 			 random_below(&seed, 4) ? EXTMEM_UNLIMITED : random_below(&seed, GiB));
 	for (int i = 0; i < nr_nodes; i++) {
-		reports[i] =
-			(struct extmem_report){ any_size(), any_size(), any_size(), any_size() };
+		reports[i] = (struct extmem_report){ any_size(), any_size(), any_size(),
+						     any_size(), 0 };
 		if (list_empty(&nodes[i].children))
 			extmem_share_claim(&nodes[i], &reports[i], any_size(),
 					    !random_below(&seed, 4));
@@ -67,7 +67,7 @@ TEST(the_room_granted_never_exceeds_the_room_measured)
 		random_tree();
 		extmem_share_out(nodes);
 		for (int i = 0; i < nr_nodes; i++) {
-			u64 ceiling = extmem_share_ceiling(&reports[i], nodes[i].grant);
+			u64 ceiling = extmem_share_ceiling(&reports[i], nodes[i].grant, 0);
 
 			if (!list_empty(&nodes[i].children))
 				continue;
@@ -137,9 +137,39 @@ TEST(many_heaps_win_a_user_no_more_than_one)
 	EXPECT_ABOUT(50, one->grant);
 }
 
+TEST(a_margin_comes_off_the_room_but_is_at_most_an_equal_part)
+{
+	struct extmem_node *root = add_node(NULL, 200 * MiB);
+	struct extmem_node *honest = add_node(root, EXTMEM_UNLIMITED);
+	struct extmem_node *greedy = add_node(root, EXTMEM_UNLIMITED);
+
+	root->limit = 256 * MiB;
+	add_heap(honest, 0, GiB)->margin = 8 * MiB;
+	for (int i = 0; i < 100; i++)
+		add_heap(greedy, 0, GiB)->margin = EXTMEM_UNLIMITED;
+	extmem_share_margins(root);
+	extmem_share_out(root);
+	EXPECT_ABOUT(8 + 128, root->margin);
+	EXPECT_ABOUT(200 - 8 - 128, root->grant);
+}
+
+TEST(a_domain_that_is_shared_out_alone_keeps_within_the_room_above_it)
+{
+	struct extmem_node *root = add_node(NULL, 100 * MiB);
+	struct extmem_node *one = add_node(root, 90 * MiB), *other = add_node(root, 90 * MiB);
+
+	add_heap(one, 0, GiB);
+	add_heap(other, 0, GiB);
+	extmem_share_out(root);
+	for (int i = 0; i < 10; i++)
+		extmem_share_out(one);
+	EXPECT_ABOUT(50, one->grant);
+	EXPECT_EQ(one->grant + other->grant, root->grant);
+}
+
 TEST(claims_and_promises_are_clamped_to_what_is_resident)
 {
-	const struct extmem_report lie = { 1ULL << 40, 0, 0, 1ULL << 41 };
+	const struct extmem_report lie = { 1ULL << 40, 0, 0, 1ULL << 41, 0 };
 	struct extmem_node *heap = add_node(NULL, EXTMEM_UNLIMITED);
 
 	extmem_share_claim(heap, &lie, 5 * MiB, false);

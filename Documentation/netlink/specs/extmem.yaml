@@ -140,6 +140,17 @@ attribute-sets:
         type: u64
       - name: candidate-overflows
         type: u64
+      - name: unreported-bytes
+        type: u64
+        doc: A process's anonymous resident memory, less the bytes of all its heaps.
+      - name: ballast
+        type: u64
+      - name: episodes
+        type: u64
+      - name: held-ns
+        type: u64
+      - name: kills-averted
+        type: u64
   -
     name: type
     attributes:
@@ -182,7 +193,7 @@ operations:
             collections, full-collections, futile-collections, freed-bytes, collect-ns,
             max-pause-ns, slices, trims, errors, violations, zone-bytes, valve-firings,
             valve-in-cycle, max-poll-wait-bytes, candidates, candidate-overflows,
-            cgroup, type]
+            unreported-bytes, cgroup, type]
       dump:
         request:
           attributes: [pid]
@@ -200,7 +211,7 @@ operations:
             room, flags, peak-bytes, requests, collections, full-collections,
             futile-collections, freed-bytes, collect-ns, max-pause-ns, slices, trims,
             errors, violations, zone-bytes, valve-firings, valve-in-cycle,
-            max-poll-wait-bytes, candidates, candidate-overflows, cgroup]
+            max-poll-wait-bytes, candidates, candidate-overflows, unreported-bytes, cgroup]
       dump:
         request:
           attributes: [pid]
@@ -211,7 +222,9 @@ operations:
       attribute-set: extmem
       dump:
         reply:
-          attributes: [id, limit, usage, cache, room, granted, heaps, bytes, cgroup, host]
+          attributes: [
+            id, limit, usage, cache, room, granted, heaps, bytes, ballast, episodes,
+            held-ns, kills-averted, cgroup, host]
     -
       name: collect
       doc: Ask a process's heaps to collect now. The sender must be allowed to signal it.
@@ -248,4 +261,14 @@ operations:
             collections, full-collections, futile-collections, freed-bytes, collect-ns,
             max-pause-ns, slices, trims, errors, violations, zone-bytes, valve-firings,
             valve-in-cycle, max-poll-wait-bytes, candidates, candidate-overflows,
-            cgroup, type, ended-ns, oom-killed]
+            unreported-bytes, cgroup, type, ended-ns, oom-killed]
+    -
+      name: reserve
+      doc: |
+        From a registered socket: promise its heap this much room, until its total
+        rises or for a second. It fails with ENOSPC if there is not that much beyond
+        what other heaps have been promised.
+      attribute-set: extmem
+      do:
+        request:
+          attributes: [bytes]

@@ -63,7 +63,7 @@ struct extmem_page_type {
 	__u32 reserved;
 };
 
-/* Written by the process, for people: the module decides nothing by them. */
+/* Written by the process, for people. The module only watches collections change. */
 struct extmem_page_stats {
 	__u64 peak_bytes;		/* readers take max(peak_bytes, bytes) */
 	__u64 requests;
@@ -129,13 +129,16 @@ struct extmem_page {
 	__u64 high_water;	/* the highest total since the last trim */
 	__u64 cost_ns;		/* of a full collection; 0 if unknown */
 	__u32 served;		/* the sum of asked[] that it has collected for */
-	__u32 reserved2;
+	__u32 collector;	/* gettid() of the thread that is collecting, or 0 */
 
 	/* Written by a process that has no module, from the files it can see. */
 	__u64 own_ceiling;
 	__u64 own_room;
 	__u64 own_limit;
-	__u64 reserved3[8];
+
+	/* Written by the process, for the module to share by. */
+	__u64 step;		/* the largest recent charge */
+	__u64 reserved3[7];
 
 	struct extmem_page_stats stats;
 	struct extmem_page_type types[EXTMEM_PAGE_TYPES];
@@ -165,6 +168,12 @@ enum {
 	EXTMEM_CMD_PRESSURE_NTF,
 	/* dump: the last figures of recently ended heaps, as HEAP_GET has them. */
 	EXTMEM_CMD_ENDED_GET,
+	/*
+	 * From a registered socket: BYTES; no reply. Promises the heap that much
+	 * room until its total rises, or for a second. ENOSPC if there is not that
+	 * much beyond what other heaps have been promised.
+	 */
+	EXTMEM_CMD_RESERVE,
 
 	__EXTMEM_CMD_MAX,
 	EXTMEM_CMD_MAX = (__EXTMEM_CMD_MAX - 1)
@@ -223,6 +232,12 @@ enum {
 	EXTMEM_A_MAX_POLL_WAIT_BYTES,
 	EXTMEM_A_CANDIDATES,
 	EXTMEM_A_CANDIDATE_OVERFLOWS,
+
+	EXTMEM_A_UNREPORTED_BYTES,	/* of a process */
+	EXTMEM_A_BALLAST,		/* of a domain, as are the next three */
+	EXTMEM_A_EPISODES,
+	EXTMEM_A_HELD_NS,
+	EXTMEM_A_KILLS_AVERTED,
 
 	__EXTMEM_A_MAX,
 	EXTMEM_A_MAX = (__EXTMEM_A_MAX - 1)
