@@ -444,7 +444,8 @@ EXTMEM_API int extmem_dispatch(struct extmem_heap *heap);
  * @heap: the heap.
  * @bytes: what is about to be allocated.
  *
- * Collects first if @bytes would pass the ceiling.
+ * Collects first if @bytes would pass the ceiling. With the module, 1 MiB or more
+ * is then promised to this heap and to no other, until its next charge or for a second.
  *
  * Return: 0 if there is room, ``-ENOMEM`` if not, ``-EAGAIN`` if a late
  * collection or a zone keeps it from knowing, ``-ERANGE``, or a violation.

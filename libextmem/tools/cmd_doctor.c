@@ -78,7 +78,7 @@ static bool check_module(void)
 	say(FINE, NULL, "extmemctl %s, on Linux %s", VERSION, system.release);
 	if (!kernel_connect()) {
 		say(NOTE,
-		    "Run \"modprobe extmem\" on the host if you want it to see hidden limits.",
+		    "Run \"modprobe extmem\" on the host to hold allocators and see hidden limits.",
 		    "the kernel module is not loaded, and extmem works without it");
 		return false;
 	}

@@ -42,6 +42,9 @@ static const struct metric process_metrics[] = {
 }, domain_metrics[] = {
 	{ "domain_limit_bytes", "limit", "The memory limit of a cgroup or of the host." },
 	{ "domain_room_bytes", "room", "What is left under it, less a reserve." },
+	{ "domain_episodes", "episodes", "Times that its tasks were held back for a collection." },
+	{ "domain_held_seconds", "held_ns", "The time for which they were held." },
+	{ "domain_kills_averted", "kills_averted", "Episodes that a collection ended in time." },
 	{}
 };
 

@@ -24,6 +24,7 @@ struct recorder {
 	struct tree tree;	/* of the command */
 	bool child_reported;	/* as killed */
 	GHashTable *counts;	/* a heap's id -> its row in the last sample */
+	GHashTable *holds;	/* likewise for a domain */
 	GHashTable *pids;	/* that have been recorded, and not yet seen killed */
 	json_t *totals;
 };
@@ -84,19 +85,29 @@ static json_t *new_event(const struct recorder *recorder, const char *event)
 			 (json_int_t)(g_get_monotonic_time() - recorder->start_us) / 1000);
 }
 
-/* The counts go on rising when a heap ends. */
+/* The counts go on rising when a heap or a domain ends. */
+static void count_row(struct recorder *recorder, json_t *row, const char *const *keys,
+		      GHashTable *before, GHashTable *counts, bool may_predate)
+{
+	void *id = GSIZE_TO_POINTER(get_number(row, "id"));
+	const json_t *last = g_hash_table_lookup(before, id);
+	bool predates = !last && may_predate;
+
+	for (; !predates && *keys; keys++)
+		if (get_number(row, *keys) > get_number(last, *keys))
+			add_number(recorder->totals, *keys,
+				   get_number(row, *keys) - get_number(last, *keys));
+	g_hash_table_insert(counts, id, json_incref(row));
+}
+
 static void count_heap(struct recorder *recorder, json_t *heap, GHashTable *counts)
 {
-	static const char *const keys[] = { "collections", "futile_collections", "collect_ns" };
-	void *id = GSIZE_TO_POINTER(get_number(heap, "id"));
-	const json_t *last = g_hash_table_lookup(recorder->counts, id);
-	bool predates = !last && !recorder->command && !json_object_size(recorder->totals);
+	static const char *const keys[] = {
+		"collections", "futile_collections", "collect_ns", NULL
+	};
 
-	for (size_t i = 0; !predates && i < G_N_ELEMENTS(keys); i++)
-		if (get_number(heap, keys[i]) > get_number(last, keys[i]))
-			add_number(recorder->totals, keys[i],
-				   get_number(heap, keys[i]) - get_number(last, keys[i]));
-	g_hash_table_insert(counts, id, json_incref(heap));
+	count_row(recorder, heap, keys, recorder->counts, counts,
+		  !recorder->command && !json_object_size(recorder->totals));
 	g_hash_table_add(recorder->pids, GSIZE_TO_POINTER(get_number(heap, "pid")));
 }
 
@@ -120,6 +131,25 @@ static void keep_ours(struct recorder *recorder, json_t *heaps)
 	g_hash_table_unref(recorder->counts);
 	recorder->counts = counts;
 	add_number(recorder->totals, "collections", 0);
+}
+
+/* Of the domains above the recorded heaps. What one has had when it is first seen is not ours. */
+static void count_holds(struct recorder *recorder, const json_t *snapshot)
+{
+	static const char *const keys[] = { "episodes", "held_ns", "kills_averted", NULL };
+	GHashTable *counts = new_counts();
+	json_t *domain;
+
+	for_each_row(domain, json_object_get(snapshot, "domains")) {
+		if (!json_object_get(domain, keys[0]))
+			continue;
+		for (const char *const *key = keys; *key; key++)
+			add_number(recorder->totals, *key, 0);
+		if (domain_limits_any(domain, json_object_get(snapshot, "heaps")))
+			count_row(recorder, domain, keys, recorder->holds, counts, true);
+	}
+	g_hash_table_unref(recorder->holds);
+	recorder->holds = counts;
 }
 
 static json_t *sum_types(const json_t *snapshot)
@@ -154,6 +184,7 @@ static void put_sample(struct recorder *recorder)
 	if (recorder->command)
 		tree_look(&recorder->tree, &recorder->selection);
 	keep_ours(recorder, json_object_get(snapshot, "heaps"));
+	count_holds(recorder, snapshot);
 	processes = views[BY_PROCESS].rows(snapshot);
 	for_each_row(row, processes) {
 		bytes = sum(bytes, get_number(row, "bytes"));
@@ -240,6 +271,7 @@ static void begin(struct recorder *recorder, sigset_t *signals)
 	if (!recorder->file)
 		die("cannot write %s: %s", recorder->path, strerror(errno));
 	recorder->counts = new_counts();
+	recorder->holds = new_counts();
 	recorder->pids = g_hash_table_new(NULL, NULL);
 	recorder->totals = json_object();
 	recorder->start_us = g_get_monotonic_time();

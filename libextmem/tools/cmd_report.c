@@ -120,6 +120,17 @@ static uint64_t type_bytes_of(const struct recording *recording, const char *key
 	return saw_heap(recording) ? peak_of(recording, key, true) : UNKNOWN;
 }
 
+/* Only recordings that were made with the module have these. */
+static uint64_t hold_figure_of(const struct recording *recording, const char *key)
+{
+	json_t *sample;
+
+	for_each_row(sample, recording->samples)
+		if (json_object_get(sample, key))
+			return heap_figure_of(recording, key);
+	return UNKNOWN;
+}
+
 static uint64_t end_figure_of(const struct recording *recording, const char *key)
 {
 	return json_object_get(recording->end, key) ? get_number(recording->end, key) : UNKNOWN;
@@ -141,6 +152,9 @@ static const struct figure figures[] = {
 	{ "collections", "collections", heap_figure_of, text_count },
 	{ "futile collections", "futile_collections", heap_figure_of, text_count },
 	{ "time collecting", "collect_ns", heap_figure_of, text_duration },
+	{ "holds", "episodes", hold_figure_of, text_count },
+	{ "time held", "held_ns", hold_figure_of, text_duration },
+	{ "kills averted", "kills_averted", hold_figure_of, text_count },
 };
 
 static bool same_scope(const struct report *report)

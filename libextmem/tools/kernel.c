@@ -38,6 +38,11 @@ static const struct attribute {
 	{ EXTMEM_A_USAGE, "usage" },
 	{ EXTMEM_A_CACHE, "cache" },
 	{ EXTMEM_A_GRANTED, "granted" },
+	{ EXTMEM_A_UNREPORTED_BYTES, "unreported_bytes" },
+	{ EXTMEM_A_BALLAST, "ballast" },
+	{ EXTMEM_A_EPISODES, "episodes" },
+	{ EXTMEM_A_HELD_NS, "held_ns" },
+	{ EXTMEM_A_KILLS_AVERTED, "kills_averted" },
 };
 
 static struct nl_sock *sock;

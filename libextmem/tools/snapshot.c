@@ -81,7 +81,7 @@ bool selection_matches(const struct selection *selection, const json_t *heap)
 }
 
 /* One that the reader cannot name may be above any heap. */
-static bool limits_any(const json_t *domain, const json_t *heaps)
+bool domain_limits_any(const json_t *domain, const json_t *heaps)
 {
 	const char *cgroup = get_text(domain, "cgroup");
 	json_t *heap;
@@ -133,7 +133,7 @@ json_t *snapshot_take(const struct selection *selection)
 			json_array_append(heaps, row);
 	domains = all_domains ? json_array() : domains_of(heaps);
 	for_each_row(row, all_domains)
-		if (limits_any(row, heaps))
+		if (domain_limits_any(row, heaps))
 			json_array_append(domains, row);
 	return json_pack("{sssoso}", "source", all_domains ? "module" : "pages", "heaps", heaps,
 			 "domains", domains);

@@ -53,6 +53,7 @@ extern const struct argp selection_argp;
 
 json_t *snapshot_take(const struct selection *selection);
 bool selection_matches(const struct selection *selection, const json_t *heap);
+bool domain_limits_any(const json_t *domain, const json_t *heaps);
 const char *snapshot_source(const json_t *snapshot);
 
 /* kernel.c */

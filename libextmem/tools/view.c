@@ -34,7 +34,7 @@ static void add_heap(json_t *process, const json_t *heap)
 static json_t *process_rows(const json_t *snapshot)
 {
 	static const char *const copied[] = {
-		"pid", "uid", "comm", "cgroup", "rss", "limit", "room",
+		"pid", "uid", "comm", "cgroup", "rss", "limit", "room", "unreported_bytes",
 	};
 	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
 	json_t *heap, *rows = json_array();
@@ -95,6 +95,25 @@ static json_t *domain_rows(const json_t *snapshot)
 	return rows;
 }
 
+static void note_holds(GStrvBuilder *notes, const json_t *snapshot)
+{
+	g_autoptr(json_t) domains = domain_rows(snapshot);
+	json_t *domain;
+
+	rows_sort(domains, "held_ns");
+	for_each_row(domain, domains) {
+		g_autofree char *name = text_printable(get_text(domain, "name"));
+		g_autofree char *note = g_strdup_printf(
+			"cgroup %s ran out of room: holds %" PRIu64 ", time held %s, "
+			"kills averted %" PRIu64, name, get_number(domain, "episodes"),
+			text_duration(get_number(domain, "held_ns")).s,
+			get_number(domain, "kills_averted"));
+
+		if (get_number(domain, "episodes"))
+			g_strv_builder_add(notes, note);
+	}
+}
+
 GStrv view_notes(const json_t *snapshot)
 {
 	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
@@ -115,6 +134,7 @@ GStrv view_notes(const json_t *snapshot)
 			g_strv_builder_add(notes, note);
 		}
 	}
+	note_holds(notes, snapshot);
 	return g_strv_builder_end(notes);
 }
 
@@ -135,6 +155,9 @@ GStrv view_notes(const json_t *snapshot)
 #define COLLECTED	{ "collections", "GCS", AS_NUMBER }, \
 			{ "futile_collections", "FUTILE", AS_NUMBER }, \
 			{ "collect_ns", "GC TIME", AS_DURATION }
+#define HOLDS		{ "episodes", "HOLDS", AS_NUMBER }, \
+			{ "held_ns", "HELD", AS_DURATION }, \
+			{ "kills_averted", "SAVED", AS_NUMBER }
 #define COLLECTING	{ "collections_rate", "GCS/s", AS_NUMBER }, \
 			{ "freed_bytes_rate", "FREED/s", AS_SIZE }
 
@@ -153,8 +176,8 @@ const struct view views[NR_VIEWS] = {
 	  COLUMNS(PID, COMMAND, CHARGED, GROWTH, OBJECTS, NAME("TYPE"), { "state", "", AS_TEXT }) },
 	{ "domain", "domains", domain_rows,
 	  COLUMNS(LIMIT, { "usage", "USAGE", AS_SIZE }, { "cache", "CACHE", AS_SIZE }, ROOM,
-		  { "granted", "GRANTED", AS_SIZE }, CHARGED, HEAPS, NAME("DOMAIN")),
-	  COLUMNS(LIMIT, ROOM, CHARGED, GROWTH, HEAPS, NAME("DOMAIN")) },
+		  { "granted", "GRANTED", AS_SIZE }, CHARGED, HEAPS, HOLDS, NAME("DOMAIN")),
+	  COLUMNS(LIMIT, ROOM, CHARGED, GROWTH, HEAPS, HOLDS, NAME("DOMAIN")) },
 };
 
 static void choose_sort(struct view_options *options, struct argp_state *state)

@@ -43,6 +43,25 @@ TEST(a_notification_makes_a_client_that_sleeps_in_poll_collect)
 	end_child(pid);
 }
 
+TEST(reserve_gives_the_same_room_to_only_one_of_two_processes)
+{
+	pid_t pid;
+
+	cgroup_make("reserving", "256M");
+	cgroup_join("reserving");
+	pid = spawn();
+	runtime_start(&rt);
+	if (!pid) {
+		must(!extmem_reserve(rt.heap, 150 * MiB));
+		_exit(raise(SIGSTOP));
+	}
+	await_stop(pid);
+	EXPECT_EQ(-ENOMEM, extmem_reserve(rt.heap, 150 * MiB));
+	EXPECT_EQ(0, extmem_reserve(rt.heap, 50 * MiB));
+	end_child(pid);
+	EXPECT_EQ(0, extmem_reserve(rt.heap, 150 * MiB));
+}
+
 TEST(a_busy_client_hears_without_reading_its_socket)
 {
 	runtime_start(&rt);

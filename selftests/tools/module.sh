@@ -51,6 +51,33 @@ two_adapters_in_one_process_share_the_library_and_add_up()
 	assert_eq "$(awk -v pid="$pid" '$1 == pid { print $4, $5 }' /proc/extmem/processes)" '2 1234'
 }
 
-tap_run two_adapters_in_one_process_share_the_library_and_add_up \
+top_shows() { tmux -S "$tmp/tmux" capture-pane -p | grep -qE "$1"; }
+
+holds_are_shown_by_every_view()
+{
+	local recorder
+
+	extmemctl record -o "$tmp/r.jsonl" -- extmem-load --limit 128M --idle --garbage 80M --cost 400ms \
+		--then --bystander --idle --workers 16 --live 5M \
+		--then --bystander --exec "touch $tmp/raided; until [ -e $tmp/seen ]; do sleep 0.2; done" >/dev/null &
+	recorder=$!
+	trap 'touch "$tmp/seen"; tmux -S "$tmp/tmux" kill-server; wait' EXIT
+	wait_for 60 test -e "$tmp/raided"
+	tmux -S "$tmp/tmux" -f /dev/null new-session -d -x 120 -y 24 'extmemctl top -i 100ms'
+	wait_for 20 top_shows 'cgroup /extmem-load.* ran out of room: holds 1, time held .*, kills averted 1'
+	assert_status 0 extmemctl stats --by domain
+	assert_match "$out" 'HOLDS +HELD +SAVED.* 1 +[0-9.]+ m?s +1 +/extmem-load'
+	assert_status 0 extmemctl metrics
+	assert_match "$out" 'extmem_domain_held_seconds\{domain="/extmem-load[.0-9]*"\} [0-9]+\.0*[1-9]'
+	assert_match "$out" 'extmem_domain_kills_averted\{domain="/extmem-load[.0-9]*"\} 1'
+	touch "$tmp/seen"
+	wait "$recorder"
+	assert_eq "$(jq -sc 'map(select(.event == "sample")) | last | [.episodes, .kills_averted, .held_ns > 0]' \
+		"$tmp/r.jsonl")" '[1,1,true]'
+	assert_status 0 extmemctl report -o - "$tmp/r.jsonl"
+	assert_match "$out" 'kills averted[^0-9]*1<'
+}
+
+tap_run holds_are_shown_by_every_view two_adapters_in_one_process_share_the_library_and_add_up \
 	collect_reports_what_came_back a_stopped_process_gives_no_answer_and_shows_as_stalled \
 	an_oom_kill_is_recorded_and_explained_afterwards

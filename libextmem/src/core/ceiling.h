@@ -20,6 +20,8 @@ struct extmem_reading {
 	bool registered;	/* the module writes a share and the room into the page */
 	uint64_t room;		/* by the files; with the module, only if they show more */
 	uint64_t max_grant;	/* the most of it to count on; 0 if the files say nothing */
+	uint64_t resident;	/* the process's anonymous memory; 0 if it does not matter */
+	uint64_t others;	/* and what the rest have under the same limit */
 	uint64_t step;		/* the growth after which to look again */
 	uint64_t look_at;	/* and the time, or NEVER */
 	bool look_if_empty;	/* by the time too if the heap has reported next to nothing */
@@ -28,10 +30,13 @@ struct extmem_reading {
 struct extmem_ceiling {
 	struct extmem_reading reading;
 	uint64_t own_share;	/* worked out from it, or 0 */
+	uint64_t unreported;	/* resident memory less the total, as the heap last collected */
+	bool knows_unreported;
 	uint64_t looked_total;	/* the lowest total since then */
 	enum extmem_look wanted;	/* what the next safe point has to do first */
 	uint64_t wanted_total;	/* the total when a charge reached the share */
 	uint64_t budget;
+	uint64_t largest_charge;	/* since the last collection; it needs no lock */
 };
 
 #define EXTMEM_NO_CEILING \
@@ -43,7 +48,13 @@ static inline uint64_t extmem_ceiling_step(uint64_t room)
 	return clamp(room / 32, GRAIN, 4 * MiB);
 }
 
-/* All under the state's lock. */
+/* A charge this large needs a margin of its own under a limit. */
+#define LARGE_CHARGE	MiB
+
+void extmem_ceiling_note_charge(struct extmem_state *state, uint64_t bytes);
+
+/* All the rest under the state's lock. */
+void extmem_ceiling_collected(struct extmem_state *state);
 void extmem_ceiling_take(struct extmem_state *state, const struct extmem_reading *reading,
 			 uint64_t total);
 void extmem_ceiling_follow_budget(struct extmem_state *state, uint64_t total);

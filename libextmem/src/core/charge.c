@@ -30,12 +30,20 @@ static bool fits(struct extmem_state *state, const struct extmem_type *type, uin
 	       (uncounted ? sums.uncounted_bytes : sums.bytes) + bytes <= MAX_TOTAL;
 }
 
+static void note_size(struct extmem_state *state, const struct extmem_page_type *slot,
+		      int64_t bytes)
+{
+	if (bytes >= (int64_t)LARGE_CHARGE && !slot->flags)
+		extmem_ceiling_note_charge(state, bytes);
+}
+
 /* Returns whether the change is large enough for the heap to be reviewed. */
 static bool add_remote(struct extmem_state *state, struct extmem_page_type *slot, int64_t bytes)
 {
 	int64_t *seen = &state->tally.remote_seen[slot - extmem_state_page(state)->types];
 	int64_t unseen = (uint64_t)ATOMIC_ADD(slot->remote_bytes, bytes) - (uint64_t)LOAD(*seen);
 
+	note_size(state, slot, bytes);
 	if (slot->flags)
 		return false;
 	if (bytes < 0)
@@ -49,6 +57,7 @@ static bool add_own(struct extmem_state *state, struct extmem_page_type *slot, i
 {
 	int64_t own = state->gate.bytes + bytes;
 
+	note_size(state, slot, bytes);
 	STORE(state->gate.bytes, own);
 	extmem_slot_add((struct extmem_slot *)slot, bytes, objects);
 	if (bytes < 0)

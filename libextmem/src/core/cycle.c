@@ -131,6 +131,7 @@ static void finish(struct extmem_state *state)
 	extmem_swing_collected(&state->swing, outcome.growth, minus(outcome.before, outcome.left),
 			       total);
 	extmem_count(state, futile_collections, extmem_pace_collected(&state->pace, &outcome));
+	extmem_ceiling_collected(state);
 	extmem_count(state, collections, 1);
 	extmem_count(state, full_collections, outcome.kind == EXTMEM_FULL);
 	extmem_count(state, freed_bytes, minus(outcome.before + extmem_cycle_grown(cycle), total));
@@ -171,6 +172,7 @@ void extmem_cycle_answer(struct extmem_state *state, enum extmem_answer answer)
 	switch (answer) {
 	case EXTMEM_MORE:
 		state->cycle.phase = PHASE_SLICING;
+		STORE(extmem_state_page(state)->collector, 0);
 		extmem_count(state, slices, 1);
 		break;
 	case EXTMEM_LATE:
@@ -232,6 +234,7 @@ void extmem_cycle_close(struct extmem_state *state)
 		served += cycle->heard[ask];
 	if (cycle->done == EXTMEM_FULL)
 		STORE(extmem_state_page(state)->served, served);
+	STORE(extmem_state_page(state)->collector, 0);
 	if (cycle->needs_full)
 		extmem_cycle_arm(state, EXTMEM_FULL, EXTMEM_CRITICAL, cycle->request.reason);
 }

@@ -26,6 +26,8 @@ struct extmem_host_ops {
 	void (*revive)(struct extmem_heap *heap);
 	/* Reads the limits, and calls extmem_request_limits(). At a safe point, with no lock. */
 	void (*look)(struct extmem_state *state, enum extmem_look how);
+	/* Claims room. False only if others have been promised it. At a safe point too. */
+	bool (*claim)(struct extmem_state *state, uint64_t bytes);
 	/* extmem_state_due(), or the request, may have changed. Under the state's lock. */
 	void (*alarm)(struct extmem_state *state);
 	/* Finishes the frees that a collection began. With no lock. */

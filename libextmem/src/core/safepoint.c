@@ -2,6 +2,7 @@
 /* Safe points, zones and the valve: the contract on when a collection may run. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../base/error.h"
 #include "../base/settings.h"
@@ -144,6 +145,8 @@ static int call_collect(struct extmem_state *state)
 	state->signal.wake_owed = false;
 	extmem_unlock(state);
 
+	/* The module holds back every other thread of a full cgroup, until the cycle closes. */
+	STORE(extmem_state_page(state)->collector, gettid());
 	wall = extmem_now();
 	cpu = extmem_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	answer = heap->opts.collect(heap->opts.ctx, &request);
@@ -243,7 +246,7 @@ static bool would_fit(struct extmem_state *state, uint64_t bytes, enum extmem_lo
 	       (how == LOOK_EXACT && bytes <= extmem_ceiling_room(state) &&
 		total <= state->ceiling.budget);
 	extmem_unlock(state);
-	return fits;
+	return fits && (bytes < LARGE_CHARGE || state->heap->host->claim(state, bytes));
 }
 
 static int make_room(struct extmem_state *state, uint64_t bytes)

@@ -75,6 +75,7 @@ static void free_heap(struct extmem_heap *heap)
 static const struct extmem_host_ops host_ops = {
 	.revive = revive,
 	.look = extmem_sources_look,
+	.claim = extmem_sources_claim,
 	.alarm = set_alarm,
 	.drain = extmem_frees_drain,
 	.trim = trim,

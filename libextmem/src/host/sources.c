@@ -110,6 +110,15 @@ void extmem_sources_look(struct extmem_state *state, enum extmem_look how)
 	unlock_sources(state, saved);
 }
 
+bool extmem_sources_claim(struct extmem_state *state, uint64_t bytes)
+{
+	struct extmem_saved saved = lock_sources(state);
+	bool claimed = extmem_limits_claim(&extmem_hosted(state->heap)->limits, bytes);
+
+	unlock_sources(state, saved);
+	return claimed;
+}
+
 /* An event loop's turn. */
 void extmem_sources_dispatch(struct extmem_state *state)
 {

@@ -30,6 +30,7 @@ static inline struct extmem_hosted *extmem_hosted(struct extmem_heap *heap)
 void extmem_sources_start(struct extmem_state *state);
 void extmem_sources_stop(struct extmem_state *state);
 void extmem_sources_look(struct extmem_state *state, enum extmem_look how);
+bool extmem_sources_claim(struct extmem_state *state, uint64_t bytes);
 void extmem_sources_dispatch(struct extmem_state *state);
 void extmem_sources_serve(struct extmem_state *state, bool should_receive, bool new_thread);
 int extmem_sources_fd(struct extmem_state *state);

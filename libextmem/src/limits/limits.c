@@ -12,6 +12,15 @@
 /* Growth in resident memory after which a heap that has answered is asked again. */
 #define REGROWTH	(4 * MiB)
 
+static uint64_t resident_bytes(void)
+{
+	struct extmem_fd statm = { 0 };
+	uint64_t bytes = extmem_resident_bytes(&statm);
+
+	extmem_fd_close(&statm);
+	return bytes;
+}
+
 /* Returns whether it read them. */
 static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 {
@@ -31,6 +40,9 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 		limits->limit = room.limit;
 		reading->room = room.room;
 		reading->max_grant = MAX_TOTAL;
+		reading->resident = room.room > PLENTY ? 0 : resident_bytes();
+		reading->others = reading->resident ?
+				  minus(room.limit, room.room + reading->resident) : 0;
 		STORE(limits->link.page->own_room, room.room);
 		STORE(limits->link.page->own_limit, room.limit);
 	}
@@ -101,21 +113,19 @@ void extmem_limits_look(struct extmem_limits *limits, struct extmem_state *state
 	extmem_request_limits(state, &limits->reading, how);
 }
 
+/* Only the module can promise room, and it sees none where there is reclaimable slab. */
+bool extmem_limits_claim(struct extmem_limits *limits, uint64_t bytes)
+{
+	return !limits->link.family || extmem_link_reserve(&limits->link, bytes) != -ENOSPC ||
+	       (limits->reading.max_grant && bytes <= limits->reading.room);
+}
+
 /* Reads the module's messages, and follows it as it comes and goes. */
 void extmem_limits_receive(struct extmem_limits *limits, struct extmem_state *state)
 {
 	extmem_link_receive(&limits->link);
 	if (limits->reading.registered != !!limits->link.family)
 		extmem_limits_look(limits, state, LOOK_ROUTINE);
-}
-
-static uint64_t resident_bytes(void)
-{
-	struct extmem_fd statm = { 0 };
-	uint64_t bytes = extmem_resident_bytes(&statm);
-
-	extmem_fd_close(&statm);
-	return bytes;
 }
 
 static bool has_answered(struct extmem_limits *limits, uint64_t total)

@@ -26,6 +26,7 @@ struct extmem_limits {
 void extmem_limits_start(struct extmem_limits *limits, struct extmem_state *state);
 void extmem_limits_look(struct extmem_limits *limits, struct extmem_state *state,
 			enum extmem_look how);
+bool extmem_limits_claim(struct extmem_limits *limits, uint64_t bytes);
 void extmem_limits_receive(struct extmem_limits *limits, struct extmem_state *state);
 void extmem_limits_tend(struct extmem_limits *limits, struct extmem_state *state);
 

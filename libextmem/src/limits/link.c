@@ -200,12 +200,24 @@ void extmem_link_restart(struct extmem_link *link)
 	extmem_link_attach(link);
 }
 
-void extmem_link_sample(struct extmem_link *link, bool wait)
+static int command_module(struct extmem_link *link, int command, int attr, const void *value,
+			  int len)
 {
 	int fd = extmem_fd_get(&link->socket);
 
 	/* Once the ceiling is cleared, the id may be another family's. */
-	if (fd >= 0 && LOAD(link->page->ceiling))
-		transact(fd, link->family, 0, EXTMEM_CMD_SAMPLE, wait ? EXTMEM_A_WAIT : 0,
-			 NULL, 0);
+	if (fd < 0 || !LOAD(link->page->ceiling))
+		return -ENOTCONN;
+	return transact(fd, link->family, 0, command, attr, value, len).error;
+}
+
+void extmem_link_sample(struct extmem_link *link, bool wait)
+{
+	command_module(link, EXTMEM_CMD_SAMPLE, wait ? EXTMEM_A_WAIT : 0, NULL, 0);
+}
+
+/* Returns -ENOSPC if the module has not that much room to promise. */
+int extmem_link_reserve(struct extmem_link *link, uint64_t bytes)
+{
+	return command_module(link, EXTMEM_CMD_RESERVE, EXTMEM_A_BYTES, &bytes, sizeof(bytes));
 }

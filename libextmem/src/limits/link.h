@@ -18,5 +18,6 @@ void extmem_link_attach(struct extmem_link *link);
 void extmem_link_restart(struct extmem_link *link);
 void extmem_link_receive(struct extmem_link *link);
 void extmem_link_sample(struct extmem_link *link, bool wait);
+int extmem_link_reserve(struct extmem_link *link, uint64_t bytes);
 
 #endif /* EXTMEM_LIMITS_LINK_H */

@@ -14,11 +14,12 @@ struct cgroup_files {
 	const char *limits[2];
 	const char *usage;
 	const char *active, *inactive, *slab;	/* in memory.stat */
+	const char *inherited_limit;		/* there too: the least of any ancestor's */
 };
 
 static const struct cgroup_files files_of[] = {
 	[1] = { { "memory.limit_in_bytes" }, "memory.usage_in_bytes",
-		"total_active_file", "total_inactive_file" },
+		"total_active_file", "total_inactive_file", NULL, "hierarchical_memory_limit" },
 	[2] = { { "memory.max", "memory.high" }, "memory.current",
 		"active_file", "inactive_file", "slab_reclaimable" },
 };
@@ -27,6 +28,7 @@ static const struct cgroup_files files_of[] = {
 static struct {
 	pthread_mutex_t lock;
 	bool looked;
+	uint64_t swap_left;	/* on the host */
 	struct extmem_mount mount, candidate;
 	struct extmem_slab slabs[8];	/* from the process's cgroup up; the last serves the rest */
 	char dir[PATH_MAX], path[PATH_MAX + 32], text[8192];
@@ -62,9 +64,10 @@ static bool read_number(const char *name, uint64_t *value)
 	return name && read_text(scratch.dir, name) && extmem_parse_number(scratch.text, value);
 }
 
-static uint64_t room_under(uint64_t limit, uint64_t used)
+static uint64_t room_under(uint64_t limit, uint64_t used, uint64_t swap)
 {
-	return extmem_policy_room(limit, used, EXTMEM_MIN_RESERVE);
+	return MAX(extmem_policy_room(limit, used, EXTMEM_MIN_RESERVE),
+		   extmem_policy_soft_room(limit, swap));
 }
 
 /*
@@ -83,15 +86,40 @@ uint64_t extmem_slab_room(struct extmem_slab *slab, uint64_t bytes, uint64_t now
 	return now < slab->falling_until ? 0 : bytes / 8 * 7;
 }
 
-static void read_level(size_t level, uint64_t host_memory, struct extmem_room *room, uint64_t *slab)
+/* It counts only once it is in use, since a swappiness of 0 keeps a cgroup from it. */
+static uint64_t swap_left(uint64_t limit, uint64_t usage)
+{
+	uint64_t used = 0, most = UINT64_MAX;
+
+	if (!scratch.swap_left)
+		return 0;
+	if (scratch.mount.version == 2) {
+		read_number("memory.swap.current", &used);
+		read_number("memory.swap.max", &most);
+	} else if (read_number("memory.memsw.usage_in_bytes", &used)) {
+		read_number("memory.memsw.limit_in_bytes", &most);
+		used = minus(used, usage);
+		most = minus(most, limit);
+	}
+	return used >= MiB ? MIN(scratch.swap_left, minus(most, used)) : 0;
+}
+
+/* Above the @top that this process can see, only a limit is known, and not what others use. */
+static void read_level(size_t level, bool top, uint64_t host_memory, struct extmem_room *room,
+		       uint64_t *slab)
 {
 	const struct cgroup_files *files = &files_of[scratch.mount.version];
 	uint64_t limit = host_memory, value, usage, cache, reclaimable = 0, left;
+	bool inherits = top && files->inherited_limit;
 
 	for (size_t i = 0; i < ARRAY_SIZE(files->limits); i++)
 		if (read_number(files->limits[i], &value))
 			limit = MIN(limit, value);
-	if (limit == host_memory || !read_text(scratch.dir, "memory.stat"))
+	if ((limit == host_memory && !inherits) || !read_text(scratch.dir, "memory.stat"))
+		return;
+	value = inherits ? extmem_parse_field(scratch.text, files->inherited_limit) : 0;
+	limit = MIN(limit, value ?: limit);
+	if (limit == host_memory)
 		return;
 	cache = extmem_parse_field(scratch.text, files->active) +
 		extmem_parse_field(scratch.text, files->inactive);
@@ -102,7 +130,7 @@ static void read_level(size_t level, uint64_t host_memory, struct extmem_room *r
 	if (!read_number(files->usage, &usage))
 		return;
 
-	left = room_under(limit, minus(usage, cache + reclaimable));
+	left = room_under(limit, minus(usage, cache + reclaimable), swap_left(limit, usage));
 	if (left < room->room) {
 		room->room = left;
 		room->limit = limit;
@@ -121,8 +149,10 @@ static void read_cgroups(struct extmem_room *room, uint64_t *slab)
 	    extmem_parse_cgroup(scratch.text, &scratch.mount, scratch.dir, sizeof(scratch.dir)))
 		return;
 	for (size_t level = 0;; level++) {
-		read_level(MIN(level, ARRAY_SIZE(scratch.slabs) - 1), host_memory, room, slab);
-		if (strlen(scratch.dir) <= strlen(scratch.mount.point))
+		bool top = strlen(scratch.dir) <= strlen(scratch.mount.point);
+
+		read_level(MIN(level, ARRAY_SIZE(scratch.slabs) - 1), top, host_memory, room, slab);
+		if (top)
 			return;
 		*strrchr(scratch.dir, '/') = '\0';
 	}
@@ -148,7 +178,9 @@ int extmem_room_read(struct extmem_room *room, uint64_t *slab)
 		uint64_t available = extmem_parse_field(scratch.text, "MemAvailable:");
 
 		room->limit = extmem_parse_field(scratch.text, "MemTotal:");
-		room->room = room_under(room->limit, minus(room->limit, available));
+		scratch.swap_left = extmem_parse_field(scratch.text, "SwapFree:");
+		room->room = room_under(room->limit, minus(room->limit, available),
+					scratch.swap_left);
 	}
 	read_cgroups(room, slab);
 	extmem_room_unlock();
