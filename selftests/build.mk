@@ -22,9 +22,10 @@ timeout_of = $(or $(patsubst $(1)=%,%,$(lastword $(filter $(1)=%,$(TEST_TIMEOUTS
 # $(call suite,NAME,TESTS[,SLOWDOWN]) gives the runner's arguments.
 suite = @$(1) $(foreach t,$(2),$(t)=$$(($(call timeout_of,$(t)) * $(or $(3),1))))
 
-# These are slow in a guest, and mostly test userspace. "make test" runs them on 6.12 alone,
-# unless TESTS names them, and "make test-kernels" runs them on the other kernels.
-ON_ONE_KERNEL := $(filter selftests/field/% selftests/harm/% %/lib/threads %/kmod/spec.sh,$(GUEST_TESTS))
+# These are slow in a guest, and test little that differs between kernels. "make test" runs them
+# on 6.12 alone, unless TESTS names them, and "make test-kernels" runs them on the others.
+ON_ONE_KERNEL := $(filter selftests/field/% selftests/harm/% %/lib/threads %/kmod/spec.sh \
+	%/test-ambush.sh %/test-resident.sh,$(GUEST_TESTS))
 guest_tests = $(filter-out $(if $(TESTS),,$(if $(filter 6.1,$(1)),$(ON_ONE_KERNEL))),$(GUEST_TESTS))
 
 tests_on = $(strip $(call selected,$(if $(filter host,$(1)),$(HOST_TESTS),\
@@ -62,7 +63,7 @@ repeated = $(foreach n,$(shell seq $(1) $(REPEAT)),$(LOADS))
 $(O)/test-kernels.args: all $(TEST_DEPS) $(call selected,$(GUEST_TESTS)) \
 		$(foreach k,$(ALL_KERNELS),$(O)/kmod/$(k)/extmem.ko)
 	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2) $(SLOW)) \
-		$(call suite,6.1,$(call selected,$(ON_ONE_KERNEL)) $(call repeated,1) $(SLOW)) \
+		$(call suite,6.1,$(filter-out $(LOADS),$(call selected,$(ON_ONE_KERNEL))) $(call repeated,1) $(SLOW)) \
 		$(call suite,6.12,$(call repeated,1) $(SLOW)) >$@
 
 test-kernels: setup

@@ -13,10 +13,15 @@ TEST_DEPS += $(O)/$(LOAD_DIR)/sparse
 $(O)/$(LOAD_DIR)/sparse:
 	$(call quiet,GEN)truncate -s 256M $@
 
+TEST_DEPS += $(O)/$(LOAD_DIR)/Sleeper.class
+$(O)/$(LOAD_DIR)/Sleeper.class: $(LOAD_DIR)/workers/Sleeper.java
+	$(call quiet,JAVAC)javac -Xlint:all -Werror -d $(@D) $<
+
 HOST_TESTS += $(LOAD_DIR)/test-generator.sh
-GUEST_TESTS += $(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh $(LOAD_DIR)/test-runtimes.sh
+LOAD_TESTS := $(foreach t,sharing room runtimes ambush resident,$(LOAD_DIR)/test-$(t).sh)
+GUEST_TESTS += $(LOAD_TESTS)
 VM_TESTS += $(LOAD_DIR)/test-cgroup-v1.sh $(LOAD_DIR)/test-demo.sh
-$(call test_timeout,$(LOAD_DIR)/test-sharing.sh $(LOAD_DIR)/test-room.sh $(LOAD_DIR)/test-runtimes.sh,600)
+$(call test_timeout,$(LOAD_TESTS),600)
 
 DEMO_PACKAGES += libglib2.0-dev libjansson-dev libncurses-dev python3-dev python3-pil
 

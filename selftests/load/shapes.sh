@@ -12,6 +12,10 @@ SQUEEZE=("${LIMIT[@]}" --workers 8 --cost 10ms --total 96M --squeeze 128M)
 # Follows an idle group, and is followed by its --rate.
 NEIGHBOUR=(--then --bystander --idle --live 180M)
 SLEEPER=("${LIMIT[@]}" --idle --garbage 120M "${NEIGHBOUR[@]}" --rate 200M)
+# Is followed by the sleeper's --cost, and then by RAID and its --workers and --live.
+AMBUSH=("${LIMIT[@]}" --idle --garbage 150M)
+RAID=(--then --bystander --idle)
+SWAPPING=(--limit 128M --swap --workers 4 --live 36M --total 256M)
 
 # figure KEY: from the report in $out.
 figure()

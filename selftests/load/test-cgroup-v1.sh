@@ -21,5 +21,7 @@ mount_v1()
 tap_case 'the memory controller moves to v1' mount_v1
 check 'herd: control' is_killed none --cgroup /sys/fs/cgroup/memory "${HERD[@]}"
 check 'herd: alone' survives alone --cgroup /sys/fs/cgroup/memory "${HERD[@]}"
-tap_case 'the ledger is clean' extmemctl ledger --expect 8 "$EXTMEM_LEDGER"
+check 'hidden: control' is_killed none --cgroup /sys/fs/cgroup/memory "${HIDDEN[@]}"
+check 'hidden: alone' survives alone --cgroup /sys/fs/cgroup/memory "${HIDDEN[@]}"
+tap_case 'the ledger is clean' extmemctl ledger --expect 16 "$EXTMEM_LEDGER"
 tap_done

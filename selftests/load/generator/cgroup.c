@@ -33,6 +33,7 @@ static const struct files v1 = {
 static const struct files v2 = { "memory.max", "memory.peak", "memory.swap.max" };
 
 static const struct files *files;
+static bool sets_high;
 static char *path;
 static int limited = -1;	/* the folder of the cgroup that has the limit */
 static int own = -1;		/* that of the workers' own */
@@ -62,12 +63,19 @@ static int make_folder(int dir, const char *name)
 	return fd;
 }
 
-void cgroup_set_limit(uint64_t limit)
+static void write_size(const char *file, uint64_t bytes)
 {
 	char text[24];
 
-	snprintf(text, sizeof(text), "%" PRIu64, limit);
-	must_write(limited, files->limit, text);
+	snprintf(text, sizeof(text), "%" PRIu64, bytes);
+	must_write(limited, file, text);
+}
+
+void cgroup_set_limit(uint64_t limit)
+{
+	if (sets_high)
+		write_size("memory.high", limit - limit / 8);
+	write_size(files->limit, limit);
 }
 
 void cgroup_create(const struct options *options)
@@ -80,9 +88,10 @@ void cgroup_create(const struct options *options)
 		errx(EXIT_TROUBLE, "%s is not a cgroup; --cgroup names another folder",
 		     options->cgroup);
 	files = fs.f_type == CGROUP_SUPER_MAGIC ? &v1 : &v2;
-	if (files == &v1 && (options->hidden || options->squeeze || options->policy->needs_limit))
+	if (files == &v1 && (options->squeeze || options->policy->needs_limit))
 		errx(EXIT_TROUBLE,
-		     "--hidden, --squeeze and the policies psi and events need cgroup v2");
+		     "--squeeze and the policies psi, events and high need cgroup v2");
+	sets_high = options->policy->sets_high;
 	if (asprintf(&path, "%s/extmem-load.%d", options->cgroup, getpid()) < 0)
 		err(EXIT_TROUBLE, NULL);
 
@@ -92,13 +101,13 @@ void cgroup_create(const struct options *options)
 		errx(EXIT_TROUBLE, "the children of %s have no memory controller", options->cgroup);
 	cgroup_set_limit(options->limit);
 	/* The file is missing from a kernel that has no swap. */
-	if (!faccessat(limited, files->swap, F_OK, 0))
+	if (!options->swap && !faccessat(limited, files->swap, F_OK, 0))
 		must_write(limited, files->swap, "0");
 
-	if (options->hidden) {
+	if (options->hidden && files == &v2)
 		must_write(limited, "cgroup.subtree_control", "+memory");
+	if (options->hidden)
 		own = make_folder(limited, INNER);
-	}
 }
 
 void cgroup_enter(const struct options *options)
@@ -108,7 +117,8 @@ void cgroup_enter(const struct options *options)
 		return;
 	if (unshare(CLONE_NEWCGROUP | CLONE_NEWNS) ||
 	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) || umount2(MOUNT, MNT_DETACH) ||
-	    mount("cgroup2", MOUNT, "cgroup2", 0, NULL))
+	    (files == &v1 ? mount("memory", MOUNT, "cgroup", 0, "memory") :
+			    mount("cgroup2", MOUNT, "cgroup2", 0, NULL)))
 		err(EXIT_TROUBLE, "cannot hide the limit behind a cgroup namespace");
 }
 

@@ -32,9 +32,11 @@ struct group {
 	uint64_t freed;
 	uint64_t total;
 	uint64_t cost_ns;
+	uint64_t percent;	/* of each object's size that is reported */
 	/* A stage starts when the workers of all earlier ones have set up. */
 	unsigned int stage;
 	bool reserve;
+	bool populate;
 	bool idle;
 	bool bystander;
 };
@@ -47,6 +49,7 @@ struct options {
 	uint64_t squeeze;
 	uint64_t timeout_ns;
 	bool hidden;
+	bool swap;
 	bool fail_fast;
 	unsigned int nr_groups;
 	struct group groups[MAX_GROUPS];
@@ -102,6 +105,7 @@ struct child {
  * @name: for --policy.
  * @mode: for ``EXTMEM_MODE``.
  * @needs_limit: it reads the files of the run's cgroup.
+ * @sets_high: that cgroup gets a ``memory.high`` a little under its limit.
  * @start: optional; may set the worker's @fd and @events.
  * @poll: the safe point after each object.
  * @idle: the one before a sleep; returns its timeout, as for poll().
@@ -110,6 +114,7 @@ struct policy {
 	const char *name;
 	const char *mode;
 	bool needs_limit;
+	bool sets_high;
 	void (*start)(struct worker *w);
 	void (*poll)(struct worker *w);
 	int (*idle)(struct worker *w);

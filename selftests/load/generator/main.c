@@ -8,18 +8,21 @@
 
 #include "load.h"
 
+#define POLICIES	"none, psi, events, high, fixed, alone or module"
+
 enum {
 	OPT_HEADROOM = 256, OPT_SQUEEZE, OPT_HIDDEN, OPT_CGROUP, OPT_TIMEOUT, OPT_LIFETIME,
 	OPT_LIVE, OPT_GARBAGE, OPT_FREED, OPT_RESERVE, OPT_IDLE, OPT_BYSTANDER, OPT_EXEC,
-	OPT_AND, OPT_THEN, OPT_FAIL_FAST,
+	OPT_AND, OPT_THEN, OPT_FAIL_FAST, OPT_SWAP, OPT_REPORT, OPT_POPULATE,
 };
 
 static const struct argp_option table[] = {
 	{ NULL, 0, NULL, 0, "The run:", 1 },
 	{ "policy", 'p', "NAME", 0,
-	  "what decides when to collect: none, psi, events, fixed, alone or module (module)", 0 },
+	  "what decides when to collect: " POLICIES " (module)", 0 },
 	{ "headroom", OPT_HEADROOM, "SIZE", 0, "the growth at which \"fixed\" collects", 0 },
 	{ "limit", 'l', "SIZE", 0, "run in a new cgroup with this limit and no swap", 0 },
+	{ "swap", OPT_SWAP, NULL, 0, "let that cgroup swap", 0 },
 	{ "squeeze", OPT_SQUEEZE, "SIZE", 0, "lower the limit to SIZE, by 8 MiB each 100 ms", 0 },
 	{ "hidden", OPT_HIDDEN, NULL, 0, "hide the limit above a cgroup namespace", 0 },
 	{ "cgroup", OPT_CGROUP, "DIR", 0, "where to make the cgroup (/sys/fs/cgroup)", 0 },
@@ -38,6 +41,8 @@ static const struct argp_option table[] = {
 	{ "freed", OPT_FREED, "SIZE", 0, "set-up: build this much, drop it and collect", 0 },
 	{ "idle", OPT_IDLE, NULL, 0, "sleep in an event loop after the set-up", 0 },
 	{ "reserve", OPT_RESERVE, NULL, 0, "call extmem_reserve() before each object", 0 },
+	{ "report", OPT_REPORT, "PERCENT", 0, "tell extmem of this part of each size (100)", 0 },
+	{ "populate", OPT_POPULATE, NULL, 0, "map each object with MAP_POPULATE", 0 },
 	{ "bystander", OPT_BYSTANDER, NULL, 0, "follow no policy, whatever the others do", 0 },
 	{ "exec", OPT_EXEC, "COMMAND", 0, "run a shell command in place of the model", 0 },
 
@@ -52,6 +57,7 @@ static const struct group default_group = {
 	.size = 205 << 10,
 	.total = 256 * MIB,
 	.cost_ns = 10 * MSEC,
+	.percent = 100,
 };
 
 static void refuse(const struct argp_state *state, int key, const char *arg, const char *wanted)
@@ -86,6 +92,16 @@ static uint64_t parse_count(const struct argp_state *state, int key, const char 
 	if (end == arg || *end || count < least || count > INT32_MAX)
 		refuse(state, key, arg, least ? "a whole number above 0" : "a whole number");
 	return count;
+}
+
+static uint64_t parse_percent(const struct argp_state *state, int key, const char *arg)
+{
+	char *end;
+	long percent = strtol(arg, &end, 10);
+
+	if (end == arg || (*end && strcmp(end, "%") != 0) || percent < 0 || percent > 100)
+		refuse(state, key, arg, "a whole number from 0 to 100");
+	return percent;
 }
 
 static uint64_t parse_time(const struct argp_state *state, int key, const char *arg)
@@ -129,6 +145,8 @@ static void check(const struct argp_state *state)
 		argp_error(state, "--policy %s needs --limit", o->policy->name);
 	if (!o->limit && o->hidden)
 		argp_error(state, "--hidden needs --limit");
+	if (!o->limit && o->swap)
+		argp_error(state, "--swap needs --limit");
 	if (o->squeeze && o->squeeze >= o->limit)
 		argp_error(state, "--squeeze needs a --limit above it");
 }
@@ -172,6 +190,12 @@ static error_t parse_group_option(int key, const char *arg, const struct argp_st
 	case OPT_RESERVE:
 		g->reserve = true;
 		break;
+	case OPT_REPORT:
+		g->percent = parse_percent(state, key, arg);
+		break;
+	case OPT_POPULATE:
+		g->populate = true;
+		break;
 	case OPT_BYSTANDER:
 		g->bystander = true;
 		break;
@@ -199,7 +223,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'p':
 		o->policy = policy_find(arg);
 		if (!o->policy)
-			refuse(state, key, arg, "none, psi, events, fixed, alone or module");
+			refuse(state, key, arg, POLICIES);
 		break;
 	case 'l':
 		o->limit = parse_size(state, key, arg, false);
@@ -212,6 +236,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_HIDDEN:
 		o->hidden = true;
+		break;
+	case OPT_SWAP:
+		o->swap = true;
 		break;
 	case OPT_FAIL_FAST:
 		o->fail_fast = true;

@@ -129,12 +129,13 @@ static int library_idle(struct worker *w)
 }
 
 static const struct policy policies[] = {
-	{ "none", "off", false, NULL, never_poll, never_idle },
-	{ "psi", "off", true, psi_start, psi_poll, notified_idle },
-	{ "events", "off", true, events_start, events_poll, notified_idle },
-	{ "fixed", "off", false, NULL, fixed_poll, never_idle },
-	{ "alone", "alone", false, library_start, library_poll, library_idle },
-	{ "module", "on", false, library_start, library_poll, library_idle },
+	{ "none", "off", false, false, NULL, never_poll, never_idle },
+	{ "psi", "off", true, false, psi_start, psi_poll, notified_idle },
+	{ "events", "off", true, false, events_start, events_poll, notified_idle },
+	{ "high", "off", true, true, events_start, events_poll, notified_idle },
+	{ "fixed", "off", false, false, NULL, fixed_poll, never_idle },
+	{ "alone", "alone", false, false, library_start, library_poll, library_idle },
+	{ "module", "on", false, false, library_start, library_poll, library_idle },
 };
 
 const struct policy *policy_find(const char *name)

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "load.h"
@@ -53,7 +54,10 @@ static void finalize(struct worker *w)
 	while (w->garbage) {
 		struct wrapper *wrapper = pop(&w->garbage);
 
-		free(wrapper->block);
+		if (!w->group->populate)
+			free(wrapper->block);
+		else if (wrapper->block)
+			munmap(wrapper->block, w->group->size);
 		extmem_release(&wrapper->charge);
 		push(&w->spare, wrapper);
 	}
@@ -120,6 +124,17 @@ static char *new_block(uint64_t size)
 	return block;
 }
 
+/* The kernel fills it in one call, with no return to user space between pages. */
+static char *new_mapping(uint64_t size)
+{
+	char *block = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (block == MAP_FAILED)
+		err(EXIT_TROUBLE, "cannot map an object");
+	return block;
+}
+
 /* The new object is still reachable at the safe point that follows it. */
 static struct wrapper *make_object(struct worker *w)
 {
@@ -134,11 +149,12 @@ static struct wrapper *make_object(struct worker *w)
 	wrapper = pop(&w->spare) ?: calloc(1, sizeof(*wrapper));
 	if (!wrapper)
 		err(EXIT_TROUBLE, "cannot allocate a wrapper");
-	wrapper->block = w->progress->stop ? NULL : new_block(size);
-	if (!wrapper->block)
+	wrapper->block = NULL;
+	if (w->progress->stop)
 		return wrapper;
+	wrapper->block = w->group->populate ? new_mapping(size) : new_block(size);
 	if (w->type)
-		extmem_set(&wrapper->charge, w->type, size);
+		extmem_set(&wrapper->charge, w->type, size * w->group->percent / 100);
 	w->grown += size;
 	w->progress->made += size;
 	w->policy->poll(w);
@@ -196,7 +212,7 @@ void worker_run(const struct options *options, const struct group *group,
 	char line[8];
 
 	/* glibc serves a size from its heap once it has unmapped a block of it. */
-	if (group->size < 32 * MIB)
+	if (group->size < 32 * MIB && !group->populate)
 		free(new_block(group->size));
 	if (policy->start)
 		policy->start(&w);

@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Memory that reports do not show in time: unreported, in large objects, or in swap.
+
+# shellcheck source=selftests/load/rows.sh
+. "$(dirname "$0")/rows.sh"
+
+# load_module NAME: from the guest's kernel, after those that it needs.
+load_module()
+{
+	local file needed
+
+	file=$(find "$("$here/../vm/cache" "$EXTMEM_GUEST")/modules/" -name "${1//[-_]/[-_]}.ko*")
+	[[ $file && ! -d /sys/module/${1//-/_} ]] || return 0
+	for needed in $(modinfo -F depends "$file" | tr , ' '); do
+		load_module "$needed"
+	done
+	insmod "$file"
+}
+
+# swapping POLICY: its live set is over the limit.
+swapping()
+{
+	local fixed
+
+	trap 'swapoff /dev/zram0; echo 1 >/sys/block/zram0/reset' EXIT
+	load_module lzo-rle
+	load_module zram
+	echo 1G >/sys/block/zram0/disksize
+	mkswap -q /dev/zram0
+	swapon /dev/zram0
+	survives fixed --headroom 16M "${SWAPPING[@]}"
+	fixed=$(collections_per_gib)
+	survives "$1" "${SWAPPING[@]}"
+	(($(collections_per_gib) <= 3 * fixed)) ||
+		fail "$(collections_per_gib) collections per GiB, and $fixed with a fixed 16 MiB"
+}
+
+# boulders WORKERS SIZE LIMIT POLICY...
+boulders()
+{
+	local shape=(--workers "$1" --size "$2M" --limit "$3M" --total "$((8 * $2 + 64))M") policy
+
+	check "boulders, $1 x $2 MiB: control" is_killed none "${shape[@]}"
+	for policy in "${@:4}"; do
+		check "boulders, $1 x $2 MiB: $policy" survives "$policy" "${shape[@]}"
+		check "boulders, $1 x $2 MiB, reserved: $policy" survives "$policy" "${shape[@]}" --reserve
+	done
+}
+
+check 'silent: control' is_killed none "${HERD[@]}" --report 10
+check 'silent, 10%: alone' survives alone "${HERD[@]}" --report 10
+for percent in 10 1 0; do
+	check "silent, $percent%: module" survives module "${HERD[@]}" --report $percent
+done
+
+boulders 2 80 384 module
+boulders 4 40 512 alone module
+boulders 8 8 256 alone module
+
+# A hold cannot help where the only collector is the one who allocates.
+LONER=("${LIMIT[@]}" --size 24M --cost 100ms --total 720M)
+check 'loner: control' is_killed none "${LONER[@]}"
+for percent in 100 0; do
+	check "loner, $percent%: module" survives module "${LONER[@]}" --report $percent
+	check "loner, $percent%, MAP_POPULATE: module" survives module "${LONER[@]}" --report $percent --populate
+done
+
+check 'swapping: control, no swap' is_killed module "${SWAPPING[@]}"
+check 'swapping: alone' swapping alone
+check 'swapping: module' swapping module
+tap_done
