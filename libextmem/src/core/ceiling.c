@@ -50,6 +50,8 @@ static uint64_t margin(struct extmem_state *state, const struct extmem_reading *
 {
 	uint64_t step = LOAD(extmem_state_page(state)->step);
 
+	/* What is charged need not be in this machine's memory at all. */
+	step = MIN(step, reading->resident);
 	if (!step)
 		return 0;
 	return step * MIN(1 + (reading->others + step / 2) / MAX(total, step), MAX_PEERS);

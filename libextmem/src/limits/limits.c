@@ -21,6 +21,12 @@ static uint64_t resident_bytes(void)
 	return bytes;
 }
 
+/* Even for many more charges as large as the heap's largest. */
+static bool is_plenty(struct extmem_limits *limits, uint64_t room)
+{
+	return room > PLENTY && room / 32 > LOAD(limits->link.page->step);
+}
+
 /* Returns whether it read them. */
 static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 {
@@ -29,7 +35,8 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 	struct extmem_room room = { 0 };
 
 	/* Nothing fills memory at 16 GiB a second. */
-	if (how == LOOK_ROUTINE && reading->room > PLENTY && elapsed < MIN(reading->room / 16, SEC))
+	if (how == LOOK_ROUTINE && is_plenty(limits, reading->room) &&
+	    elapsed < MIN(reading->room / 16, SEC))
 		return false;
 	limits->read_at = now;
 	/* If the process is out of descriptors, what was last known stands. */
@@ -40,7 +47,7 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 		limits->limit = room.limit;
 		reading->room = room.room;
 		reading->max_grant = MAX_TOTAL;
-		reading->resident = room.room > PLENTY ? 0 : resident_bytes();
+		reading->resident = is_plenty(limits, room.room) ? 0 : resident_bytes();
 		reading->others = reading->resident ?
 				  minus(room.limit, room.room + reading->resident) : 0;
 		STORE(limits->link.page->own_room, room.room);

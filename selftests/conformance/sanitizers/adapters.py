@@ -12,6 +12,9 @@ from subject import DEADLINE
 RUNTIMES = Path(__file__).resolve().parents[2] / "runtimes"
 API_TESTS = {"python": "python/api.py", "node": "node/api.js", "lua": "lua/api.lua", "luajit": "lua/api.lua"}
 ENV = os.environ | {"PYTHONPATH": f"{os.environ['PYTHONPATH']}:{BUILD}/selftests/runtimes/python"}
+# A small quarantine is emptied inside every collection, which extmem then finds dear and puts off.
+# These cases bound charged bytes and not resident ones, so they can have ASan's own size.
+ENV["ASAN_OPTIONS"] += ":quarantine_size_mb=256"
 
 
 def run(name, *case):
