@@ -135,8 +135,8 @@ static bool has_collected(struct extmem_group *domain, u64 began_at)
 	struct extmem_heap *heap;
 
 	for (heap = extmem_heap_first(domain); heap; heap = extmem_heap_next(heap, domain))
-		if (collector_of(heap) || heap->answer.at >= began_at ||
-		    heap->process->collected_at >= began_at)
+		if (extmem_heap_alive(heap) && (collector_of(heap) || heap->answer.at >= began_at ||
+						heap->process->collected_at >= began_at))
 			return true;
 	return false;
 }

@@ -118,7 +118,7 @@ static inline void start_hogs(struct scene *scene, int count)
 	}
 }
 
-/* Returns how many were killed. */
+/* Returns the number of kills. A hog may be killed after it has stopped, too. */
 static inline int await_hogs(struct scene *scene)
 {
 	int kills = 0;
@@ -129,7 +129,7 @@ static inline int await_hogs(struct scene *scene)
 		must(!waitid(P_PID, scene->hogs[i], &info, WEXITED | WSTOPPED | WNOWAIT));
 		kills += info.si_code != CLD_STOPPED;
 	}
-	return kills;
+	return MAX(kills, (int)cgroup_figure(scene->cgroup, "memory.events", "oom_kill "));
 }
 
 /* Returns when hogs are being held: some of the ballast has been paid out. */

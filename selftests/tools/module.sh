@@ -75,7 +75,7 @@ holds_are_shown_by_every_view()
 	assert_eq "$(jq -sc 'map(select(.event == "sample")) | last | [.episodes, .kills_averted, .held_ns > 0]' \
 		"$tmp/r.jsonl")" '[1,1,true]'
 	assert_status 0 extmemctl report -o - "$tmp/r.jsonl"
-	assert_match "$out" 'kills averted[^0-9]*1<'
+	assert_match "$out" $'kills averted<td>1\n'
 }
 
 tap_run holds_are_shown_by_every_view two_adapters_in_one_process_share_the_library_and_add_up \
