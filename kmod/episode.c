@@ -46,7 +46,7 @@ static pid_t collector_of(const struct extmem_heap *heap)
 	return READ_ONCE(heap->page->collector);
 }
 
-/* A process that is still charging memory is on its way to a safe point, or through it. */
+/* A process whose code has been evicted is slow to reach a safe point, and to collect. */
 static bool is_awaited(struct extmem_heap *heap, struct extmem_net *net, u64 now)
 {
 	struct extmem_request *request = &heap->request;
@@ -54,7 +54,7 @@ static bool is_awaited(struct extmem_heap *heap, struct extmem_net *net, u64 now
 
 	if (!request->urged_at || request->hopeless)
 		return false;
-	deadline = max(request->urged_at, extmem_net_charged_at(net, heap->process->pid));
+	deadline = max(request->urged_at, extmem_net_thrashed_at(net, heap->process->pid));
 	deadline += BEGIN_NS;
 	if (collector_of(heap))
 		deadline = max(deadline, extmem_net_began_at(net) + EXTMEM_EPISODE_NS);
@@ -169,7 +169,7 @@ void extmem_episode_judge(struct extmem_group *domain, u64 now)
 	bool goes_on;
 
 	if (extmem_net_has_room(net)) {
-		extmem_net_let_go(net);
+		extmem_net_let_go(net, has_collected(domain, began_at));
 		goes_on = awaits_collector(domain, now);
 	} else {
 		goes_on = urge_heaps(domain, began_at, now) || may_be_freeing(domain, now);
@@ -177,5 +177,5 @@ void extmem_episode_judge(struct extmem_group *domain, u64 now)
 	if (goes_on && now < began_at + EXTMEM_MAX_EPISODE_NS)
 		name_parties(domain);
 	else
-		extmem_net_end_episode(net, has_collected(domain, began_at), now);
+		extmem_net_end_episode(net, now);
 }

@@ -16,6 +16,9 @@
 #define MIN_VISITS	8U
 #define MAX_VISITS	256U
 
+/* What has just filled a cgroup, and collected, is likely to do so again. */
+#define FADING_MS	2000ULL
+
 DEFINE_MUTEX(extmem_lock);	/* see group.h */
 DEFINE_XARRAY_ALLOC(extmem_groups);
 struct extmem_group extmem_host;
@@ -58,6 +61,9 @@ static void follow_fall(struct extmem_group *group, const struct extmem_room *ol
 		fall = extmem_policy_minus(old->room, group->room.room);
 	group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall,
 						   now - group->measured_at);
+	group->fastest_rate -= group->fastest_rate / FADING_MS *
+			       min((now - group->measured_at) / NSEC_PER_MSEC, FADING_MS);
+	group->fastest_rate = max(group->fastest_rate, group->fall_rate);
 	group->measured_at = now;
 	if (group->room.room || group->room.soft || !group->had_room_at)
 		group->had_room_at = now;

@@ -27,6 +27,12 @@
 /* What is given at a time to a task that is not held. */
 #define BATCH_PAGES	128L
 
+/*
+ * Another CPU's failing charge of a huge page shows as an overdraft for a moment, so one pass
+ * pays no more than this. A real overdraft still gets all the ballast in reclaim's 16 tries.
+ */
+#define MAX_PAYMENT	(BATCH_PAGES + CHARGE_PAGES)
+
 #define WAIT_MS		100U
 /*
  * Each time that a task comes back, its reclaim evicts more of the collectors' code. So in a
@@ -102,9 +108,12 @@ static long hold_current(struct extmem_net *net, long room, bool reclaimed, u64 
 	long owed = is_held && reclaimed && room > 0 ? 0 : pages_owed(room, is_held);
 	unsigned int wait_ms = max(WAIT_MS, CROWD_WAIT_MS * READ_ONCE(net->tickets.nr_issued));
 
+	if (READ_ONCE(net->ballast.nr_pages))
+		owed = min(owed, MAX_PAYMENT);
 	if (party) {
 		party->nr_taken += owed;
-		party->charged_at = now;
+		if (reclaimed)
+			party->thrashed_at = now;
 		/* It is not waiting for anybody's lock, and others would only take its pages. */
 		extmem_tickets_defer(&net->tickets, 2 * WAIT_MS);
 	}

@@ -139,6 +139,7 @@ void extmem_net_begin_episode(struct extmem_net *net, u64 now)
 	net->state = EXTMEM_NET_HOLDING;
 	net->kills_before = oom_kills(net);
 	net->had_room = false;
+	net->rescued = false;
 	net->nr_parties = 0;
 	WRITE_ONCE(net->began_at, now);
 }
@@ -167,7 +168,7 @@ void extmem_net_set_parties(struct extmem_net *net, struct extmem_party *parties
 
 		if (known) {
 			party->nr_taken = known->nr_taken;
-			party->charged_at = known->charged_at;
+			party->thrashed_at = known->thrashed_at;
 		}
 		if (!known || (party->collector && !known->collector))
 			extmem_tickets_cancel(&net->tickets, party->tgid);
@@ -177,16 +178,16 @@ void extmem_net_set_parties(struct extmem_net *net, struct extmem_party *parties
 	spin_unlock(&net->lock);
 }
 
-u64 extmem_net_charged_at(struct extmem_net *net, const struct pid *tgid)
+u64 extmem_net_thrashed_at(struct extmem_net *net, const struct pid *tgid)
 {
 	const struct extmem_party *party;
-	u64 charged_at;
+	u64 thrashed_at;
 
 	spin_lock(&net->lock);
 	party = extmem_net_party(net, tgid);
-	charged_at = party ? party->charged_at : 0;
+	thrashed_at = party ? party->thrashed_at : 0;
 	spin_unlock(&net->lock);
-	return charged_at;
+	return thrashed_at;
 }
 
 static void count_episode(struct extmem_hold_stats *stats, u64 held_ns, bool averted)
@@ -223,22 +224,23 @@ static void open_net(struct extmem_net *net, u64 now)
 }
 
 /* There is room. The ballast is taken back first, or the tasks would take all of it. */
-void extmem_net_let_go(struct extmem_net *net)
+void extmem_net_let_go(struct extmem_net *net, bool collected)
 {
 	fill(net, GFP_NOWAIT);
 	spin_lock(&net->lock);
 	net->had_room = true;
+	net->rescued |= collected;
 	extmem_tickets_cancel(&net->tickets, NULL);
 	spin_unlock(&net->lock);
 }
 
-void extmem_net_end_episode(struct extmem_net *net, bool collected, u64 now)
+void extmem_net_end_episode(struct extmem_net *net, u64 now)
 {
 	spin_lock(&net->lock);
 	if (net->began_at > net->ended_at + EXTMEM_EPISODE_NS)
 		net->failures = 0;
 	net->ended_at = now;
-	close_episode(net, net->had_room && collected && oom_kills(net) == net->kills_before, now);
+	close_episode(net, net->rescued && oom_kills(net) == net->kills_before, now);
 	net->failures = net->had_room ? 0 : net->failures + 1;
 	if (net->failures == MAX_FAILURES ||
 	    net->debt.repaid_at > now + REPAYMENT * EXTMEM_EPISODE_NS) {

@@ -9,7 +9,7 @@
 #include "ballast.h"
 #include "ticket.h"
 
-/* An episode lasts longer only while a party is charging, as when it reads its code back. */
+/* An episode lasts longer only while a party is reading its code back. */
 #define EXTMEM_EPISODE_NS	(2 * NSEC_PER_SEC)
 #define EXTMEM_MAX_EPISODE_NS	(2 * EXTMEM_EPISODE_NS)
 #define EXTMEM_MAX_PARTIES	16
@@ -19,7 +19,7 @@ struct extmem_party {
 	const struct pid *tgid;		/* only compared */
 	pid_t collector;		/* its collecting thread, as that knows itself; or 0 */
 	unsigned long nr_taken;		/* pages of ballast */
-	u64 charged_at;
+	u64 thrashed_at;		/* when a charge of its last evicted page cache */
 };
 
 struct extmem_hold_stats {
@@ -57,6 +57,7 @@ struct extmem_net {
 	u64 began_at;
 	long kills_before;
 	bool had_room;			/* at some time in this episode */
+	bool rescued;			/* and a collection had made it */
 	unsigned int nr_parties;
 	struct extmem_party parties[EXTMEM_MAX_PARTIES];
 
@@ -77,9 +78,9 @@ void extmem_net_destroy(struct extmem_net *net);
 void extmem_net_keep(struct extmem_net *net, unsigned long nr_pages, u64 now);
 void extmem_net_set_parties(struct extmem_net *net, struct extmem_party *parties,
 			    unsigned int count);
-u64 extmem_net_charged_at(struct extmem_net *net, const struct pid *tgid);
-void extmem_net_let_go(struct extmem_net *net);
-void extmem_net_end_episode(struct extmem_net *net, bool collected, u64 now);
+u64 extmem_net_thrashed_at(struct extmem_net *net, const struct pid *tgid);
+void extmem_net_let_go(struct extmem_net *net, bool collected);
+void extmem_net_end_episode(struct extmem_net *net, u64 now);
 
 /* These need only the RCU lock. */
 struct extmem_net *extmem_net_find(const struct mem_cgroup *memcg);

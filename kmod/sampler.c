@@ -81,8 +81,8 @@ static void plan_visit(struct extmem_group *group, u64 now)
 	if (!group->room.limit || xa_empty(&extmem_heaps))
 		return;
 	/* Room that is going has to be seen several times, or a request comes too late. */
-	if (group->fall_rate > room / 4)
-		lasts = min(lasts, room * (MSEC_PER_SEC / 4) / group->fall_rate * NSEC_PER_MSEC);
+	if (group->fastest_rate > room / 4)
+		lasts = min(lasts, room * (MSEC_PER_SEC / 4) / group->fastest_rate * NSEC_PER_MSEC);
 	group->schedule.interval = max_t(u64, min_t(u64, lasts / 2, NSEC_PER_SEC), shortest);
 	if (extmem_net_began_at(group->net))
 		sample_soon(group);

@@ -21,10 +21,15 @@ static uint64_t resident_bytes(void)
 	return bytes;
 }
 
-/* Even for many more charges as large as the heap's largest. */
-static bool is_plenty(struct extmem_limits *limits, uint64_t room)
+/* The process's resident memory, or 0 if even many more of its largest charges would fit. */
+static uint64_t resident_if_it_matters(struct extmem_limits *limits, uint64_t room)
 {
-	return room > PLENTY && room / 32 > LOAD(limits->link.page->step);
+	uint64_t step = LOAD(limits->link.page->step), resident;
+
+	if (room > PLENTY && room / 32 > step)
+		return 0;
+	resident = resident_bytes();
+	return room > PLENTY && room / 32 > resident ? 0 : resident;
 }
 
 /* Returns whether it read them. */
@@ -35,7 +40,7 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 	struct extmem_room room = { 0 };
 
 	/* Nothing fills memory at 16 GiB a second. */
-	if (how == LOOK_ROUTINE && is_plenty(limits, reading->room) &&
+	if (how == LOOK_ROUTINE && reading->room > PLENTY && !reading->resident &&
 	    elapsed < MIN(reading->room / 16, SEC))
 		return false;
 	limits->read_at = now;
@@ -47,7 +52,7 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 		limits->limit = room.limit;
 		reading->room = room.room;
 		reading->max_grant = MAX_TOTAL;
-		reading->resident = is_plenty(limits, room.room) ? 0 : resident_bytes();
+		reading->resident = resident_if_it_matters(limits, room.room);
 		reading->others = reading->resident ?
 				  minus(room.limit, room.room + reading->resident) : 0;
 		STORE(limits->link.page->own_room, room.room);
