@@ -26,6 +26,9 @@ static unsigned long wanted_ballast(const struct extmem_group *group)
 	    limit < BALLAST_PAGES || extmem_host.room.room < EXTMEM_SHORT_ROOM ||
 	    extmem_room_swap_left(group->memcg) >= BALLAST_PAGES)
 		return 0;
+	/* It must not be what keeps a cgroup throttled. */
+	if (room->limit >> PAGE_SHIFT < min(limit, used))
+		return 0;
 	/* Usage includes the ballast, which keeps it from coming and going at the threshold. */
 	return used >= limit / 4 ? min(BALLAST_PAGES, limit / 8) : 0;
 }

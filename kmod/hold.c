@@ -9,6 +9,7 @@
 #include <linux/module.h>
 #include <linux/oom.h>
 #include <linux/sched/signal.h>
+#include <linux/swap.h>
 #include <linux/tracepoint.h>
 #include <trace/events/vmscan.h>
 
@@ -217,24 +218,20 @@ static void nap(const struct shrink_control *sc)
 }
 
 /*
- * Reclaim is about to fail. If it is the task's own cgroup that is full, the probe comes
- * next. Otherwise a limit has been lowered, somebody outside is charging the cgroup, or
- * the host is short, and ballast is memory like any other.
+ * Reclaim is about to fail. If it is the task's own cgroup that is full, the probe comes next.
+ * If it is another, a limit has been lowered or somebody outside is charging, and ballast is
+ * memory like any other. So it is to kswapd. A task that finds room has merely come late.
  */
 static unsigned long last_priority(struct shrinker *shrinker, struct shrink_control *sc)
 {
-	struct mem_cgroup *own, *fullest;
 	long own_room, room;
-	bool is_own;
+	bool is_foreign;
 
 	rcu_read_lock();
-	own = full_cgroup(&own_room);
-	fullest = extmem_room_fullest(sc->memcg, &room);
-	is_own = own && sc->memcg && cgroup_is_descendant(sc->memcg->css.cgroup, own->css.cgroup) &&
-		 (fullest == own || room >= CHARGE_PAGES);
+	is_foreign = extmem_room_fullest(sc->memcg, &room) != full_cgroup(&own_room);
 	rcu_read_unlock();
 
-	if (!is_own)
+	if ((is_foreign && room < CHARGE_PAGES) || current_is_kswapd())
 		return extmem_ballast_drop_under(sc->memcg, BATCH_PAGES - min(room, 0L));
 	nap(sc);
 	return 0;

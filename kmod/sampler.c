@@ -135,14 +135,13 @@ static void sample_domain(struct extmem_group *domain)
 		plan_visit(group, now);
 }
 
-/* Whether a quarter of the room has gone since the last sample, or the limit has changed. */
+/* Whether a quarter of the room has come or gone since the last sample, or the limit changed. */
 static bool has_changed(const struct extmem_group *domain)
 {
 	const struct extmem_room *then = &domain->schedule.sampled, *room = &domain->room;
+	s64 change = (room->usage - room->cache) - (then->usage - then->cache);
 
-	return room->limit != then->limit ||
-	       room->usage - room->cache >=
-		       then->usage - then->cache + max(then->room / 4, EXTMEM_MIN_GRANT);
+	return room->limit != then->limit || abs(change) >= max(then->room / 4, EXTMEM_MIN_GRANT);
 }
 
 static void visit(struct extmem_group *domain)
