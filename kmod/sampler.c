@@ -20,6 +20,8 @@
 /* Pauses, in multiples of the cost: under 1% of a CPU, or 10% while the room is going. */
 #define ROUTINE_PAUSE	200
 #define LEAST_PAUSE	10
+/* Room that is going has to be seen this many times, or a request comes too late. */
+#define LOOKS		8
 
 static unsigned int min_interval_ms = 10;
 module_param(min_interval_ms, uint, 0644);
@@ -80,10 +82,9 @@ static void plan_visit(struct extmem_group *group, u64 now)
 		extmem_episode_prepare(group, now);
 	if (!group->room.limit || xa_empty(&extmem_heaps))
 		return;
-	/* Room that is going has to be seen several times, or a request comes too late. */
-	if (group->fastest_rate > room / 4)
-		lasts = min(lasts, room * (MSEC_PER_SEC / 4) / group->fastest_rate * NSEC_PER_MSEC);
-	group->schedule.interval = max_t(u64, min_t(u64, lasts / 2, NSEC_PER_SEC), shortest);
+	if (group->fastest_rate > NSEC_PER_SEC)
+		lasts = room / (group->fastest_rate / MSEC_PER_SEC) * NSEC_PER_MSEC;
+	group->schedule.interval = max_t(u64, min_t(u64, lasts / LOOKS, NSEC_PER_SEC), shortest);
 	if (extmem_net_began_at(group->net))
 		sample_soon(group);
 	else
