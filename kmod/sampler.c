@@ -18,7 +18,7 @@
 #include "sampler.h"
 
 /* Pauses, in multiples of the cost: under 1% of a CPU, or 10% while the room is going. */
-#define ROUTINE_PAUSE	200
+#define ROUTINE_PAUSE	300
 #define LEAST_PAUSE	10
 /* Room that is going has to be seen this many times, or a request comes too late. */
 #define LOOKS		8
