@@ -93,10 +93,15 @@ TEST(the_reserve_is_a_parameter)
 
 TEST(an_idle_holder_is_asked_once_when_room_runs_short)
 {
-	struct heap heap = heap_in("short", "256M"), empty = new_heap();
-	struct pollfd readable = { .fd = heap.fd, .events = POLLIN };
+	struct pollfd readable = { .events = POLLIN };
+	struct heap heap, empty;
 	uint32_t asked;
 
+	/* Huge pages under our own buffers would be enough unreported memory for a request. */
+	must(!prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
+	heap = heap_in("short", "256M");
+	empty = new_heap();
+	readable.fd = heap.fd;
 	use_memory(64 * MiB);
 	add_type(heap.page, "frame", 64 * MiB, 1);
 	sample(&heap);
