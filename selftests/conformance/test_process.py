@@ -44,8 +44,8 @@ def left_after_exec(subject):
     subject.do("churn", BLOCKS // 4)
     subject.send("exec", "sleep", 3600)
     eventually(lambda: subject.status("Name") == "sleep" and subject.status("State") == "S", "sleep runs")
-    # The JVM leaves its own files open, whose numbers come after those of extmem's.
-    left = [fd if fd <= 2 else target for fd, target in subject.descriptors().items()]
+    # The JVM leaves its own files open, under whatever numbers were free at the time.
+    left = sorted(str(fd) if fd <= 2 else target for fd, target in subject.descriptors().items())
     return [left, *map(subject.status, ["SigBlk", "SigIgn", "SigPnd", "Threads"])]
 
 
