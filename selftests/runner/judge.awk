@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Read what "each" prints. Write a line for each test, what went wrong, and a
-# log under $logs; append "PASSED FAILED" to $tally.
+# log under $logs; append "PASSED FAILED" to $tally, and each failure in short
+# to $recap.
 #
-# Variables: suite, logs, tally, expected (the number of tests), may_skip.
+# Variables: suite, logs, tally, recap, expected (the number of tests), may_skip.
 
 function short(path)
 {
@@ -20,15 +21,21 @@ function fail(why,    i)
 	for (i = (lines > 25 ? lines - 25 : 0); i < lines; i++)
 		detail = detail "        " context[i] "\n"
 	detail = detail "    " why "\n"
+	for (i = (lines > 3 ? lines - 3 : 0); i < lines; i++)
+		reasons = reasons "        " context[i] "\n"
+	reasons = reasons "    " why "\n"
 	lines = 0
 }
 
-function finish(ms)
+function finish(ms,    verdict)
 {
-	printf "%-4s %-5s %-44s %4d passed%s%s %6.1f s\n", failed ? "FAIL" : "ok", suite, name, passed,
-	       failed ? ", " failed " failed" : "", skipped ? ", " skipped " skipped" : "", ms / 1000
-	if (failed)
+	verdict = sprintf("%-4s %-5s %-44s %4d passed%s%s %6.1f s", failed ? "FAIL" : "ok", suite, name, passed,
+			  failed ? ", " failed " failed" : "", skipped ? ", " skipped " skipped" : "", ms / 1000)
+	print verdict
+	if (failed) {
 		printf "%s    see %s\n", detail, file
+		printf "%s\n%s", verdict, reasons >>recap
+	}
 	fflush()
 	print passed, failed >>tally
 	close(file)
@@ -42,7 +49,7 @@ $1 == "@@" && $2 == "begin" {
 	printf "" >file
 	passed = failed = skipped = results = lines = 0
 	plan = -1
-	detail = ""
+	detail = reasons = ""
 	begun++
 	next
 }

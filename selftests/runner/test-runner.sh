@@ -31,6 +31,8 @@ tap_case "passes are counted" judged host 0 '2 passed, 0 failed' ^ok \
 	'echo ok 1; echo "  ok 1 nested"; echo ok 2; printf 1..2'
 tap_case "a failure is shown with its cause" judged host 1 '1 passed, 1 failed' 'because.*not ok 2 b' \
 	'echo 1..2; echo ok 1; echo "# because" >&2; echo not ok 2 b'
+tap_case "failures are listed again at the end" judged host 1 '0 passed, 1 failed' 'What failed:.*not ok 1 a' \
+	'echo 1..1; echo not ok 1 a'
 tap_case "no plan" judged host 1 '1 passed, 1 failed' 'no plan' 'echo ok 1'
 tap_case "too few results" judged host 1 '1 passed, 1 failed' 'planned 2' 'echo 1..2; echo ok 1'
 tap_case "an empty plan" judged host 1 '0 passed, 1 failed' 'tested nothing' 'echo "1..0 # SKIP"'
