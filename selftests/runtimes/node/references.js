@@ -44,6 +44,22 @@ run({
     assert.ok(!(await findReferences(globalThis.thing, { rooted: true }))['edge: parent']);
   },
 
+  async a_global_is_a_property_of_global_this() {
+    globalThis.thing = {};
+    const found = await (() => findReferences(globalThis.thing))();
+    assert.deepEqual(Object.keys(found), ['edge: thing']);
+    assert.ok(found['edge: thing'].length === 1 && found['edge: thing'][0] === globalThis);
+  },
+
+  async a_variable_that_can_be_assigned_again_keeps_its_name() {
+    globalThis.replace = (() => {
+      let current = {};
+      setSize(current, 1000);
+      return (next) => ([current] = [next, current])[1];
+    })();
+    assert.equal((await holders())[0].path, 'globalThis.replace.<closure variable current>');
+  },
+
   async holders_group_by_path() {
     globalThis.cache = Array.from({ length: 412 }, () => ({ image: {} }));
     for (const { image } of globalThis.cache) setSize(image, 1000);

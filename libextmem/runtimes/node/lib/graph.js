@@ -12,6 +12,7 @@ const SCRIPT_TYPES = new Set(['object', 'closure', 'regexp']);
 const OPAQUE_TYPES = new Set(['code', 'object shape', 'string', 'number', 'symbol', 'bigint']);
 // What these lead to, the snapshot also gives directly, or is V8's alone.
 const REDUNDANT = new Set(['map', 'elements', 'properties', 'shared', 'code', 'feedback_cell']);
+const GLOBAL_LINKS = new Set(['global_proxy', 'global_object']);
 
 /** @typedef {{ type: string, name: string, index: number, target: number }} Edge */
 
@@ -65,6 +66,26 @@ class Snapshot {
       yield { type, name, index, target: edges[at + 2] / this.width };
     }
   }
+
+  /**
+   * @param {number} node
+   * @param {string} name of one of V8's own edges
+   */
+  follow(node, name) {
+    for (const edge of this.edges(node))
+      if (edge.type === 'internal' && edge.name === name) return edge.target;
+    return undefined;
+  }
+
+  /**
+   * Node 26 can put a cell between a variable and its value.
+   *
+   * @param {number} variable
+   */
+  contentOf(variable) {
+    if (!this.name(variable).startsWith('system / ContextCell')) return variable;
+    return [...this.edges(variable)].find(({ target }) => this.isScripts(target))?.target ?? variable;
+  }
 }
 
 class Builder {
@@ -80,6 +101,17 @@ class Builder {
     /** @type {Map<string, number[]>} */
     this.names = new Map();
     this.namesLength = 0;
+    // A script sees globalThis, which is only a proxy for the object that has the properties.
+    /** @type {Map<number, number>} */
+    this.proxyOf = new Map();
+    /** @type {Map<number, number>} */
+    this.behind = new Map();
+    for (let node = 0; node < snapshot.count; node++) {
+      const proxy = snapshot.isScripts(node) ? snapshot.follow(node, 'global_proxy') : undefined;
+      if (proxy === undefined) continue;
+      this.proxyOf.set(node, proxy);
+      this.behind.set(proxy, node);
+    }
   }
 
   /**
@@ -96,7 +128,7 @@ class Builder {
       this.names.set(String(name), place);
       this.namesLength += place[1];
     }
-    this.words.push(target, 0, kind, flags, place[0], place[1]);
+    this.words.push(this.proxyOf.get(target) ?? target, 0, kind, flags, place[0], place[1]);
   }
 
   /**
@@ -114,7 +146,8 @@ class Builder {
       if (seen.has(node) || OPAQUE_TYPES.has(snapshot.type(node))) continue;
       if (!(flags & FALLBACK) && snapshot.name(node).startsWith('system / NativeContext')) continue;
       seen.add(node);
-      for (const { type, name, target } of snapshot.edges(node)) {
+      for (const { type, name, target: next } of snapshot.edges(node)) {
+        const target = type === 'context' ? snapshot.contentOf(next) : next;
         const weak = type === 'weak' || name.includes('pair in WeakMap');
         if (!snapshot.isScripts(target)) {
           if (!weak && name !== 'map') queue.push(target);
@@ -132,6 +165,7 @@ class Builder {
   /** @param {number} node */
   addObject(node) {
     for (const { type, name, index, target } of this.snapshot.edges(node)) {
+      if (type !== 'property' && GLOBAL_LINKS.has(name)) continue;
       if (!this.snapshot.isScripts(target)) {
         if (type === 'internal' && !REDUNDANT.has(name)) this.fold(target, name, 0, new Set());
       } else if (type === 'element') {
@@ -153,8 +187,8 @@ class Builder {
     const seen = new Set();
     this.add(global, FIELD, 'globalThis', 0);
     for (const { target: group } of snapshot.edges(0)) {
-      // globalThis is only a proxy for the object that has the properties.
-      if (snapshot.isScripts(group)) this.add(group, FIELD, 'globalThis', 0);
+      // That of another context.
+      if (snapshot.isScripts(group) && this.proxyOf.get(group) !== global) this.add(group, FIELD, 'globalThis', 0);
       if (snapshot.name(group) !== '(GC roots)') continue;
       for (const { target } of snapshot.edges(group)) {
         const name = snapshot.name(target).slice(1, -1).toLowerCase();
@@ -175,7 +209,7 @@ function buildGraph(snapshot, global, hidden) {
   const first = new Uint32Array(snapshot.count + 1);
   for (let node = 0; node < snapshot.count; node++) {
     if (node === 0) builder.addRoots(global);
-    else if (snapshot.isScripts(node) && !hidden.has(node)) builder.addObject(node);
+    else if (snapshot.isScripts(node) && !hidden.has(node)) builder.addObject(builder.behind.get(node) ?? node);
     first[node + 1] = builder.words.length / EDGE_WORDS;
   }
   return {
