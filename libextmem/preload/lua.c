@@ -107,13 +107,27 @@ static void start_by(const char *name, const char *driver_name)
 	free(driver);
 }
 
+/* From 5.2, Lua prefers the variable that has its version in its name. */
+static void start_version(char minor)
+{
+	static char versioned[] = "LUA_INIT_5_x";
+	char driver[] = "lua5.x.so";
+
+	*strchr(versioned, 'x') = minor;
+	*strchr(driver, 'x') = minor;
+	if (minor == '1' || (getenv("LUA_INIT") && !getenv(versioned)))
+		start_by("LUA_INIT", driver);
+	else
+		start_by(versioned, driver);
+}
+
 static void lua_find(void)
 {
 	const char *ident = find_symbol(RTLD_DEFAULT, "lua_ident");
-	bool unversioned = getenv("LUA_INIT") && !getenv("LUA_INIT_5_4");
+	const char *version = ident ? strstr(ident, "Lua 5.") : NULL;
 
-	if (ident && strstr(ident, "Lua 5.4") && program_is_called("lua"))
-		start_by(unversioned ? "LUA_INIT" : "LUA_INIT_5_4", "lua5.4.so");
+	if (version && program_is_called("lua"))
+		start_version(version[strlen("Lua 5.")]);
 	else if (find_symbol(RTLD_DEFAULT, "luaJIT_setmode") && program_is_called("luajit"))
 		start_by("LUA_INIT", "luajit.so");
 }

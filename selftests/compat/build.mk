@@ -6,7 +6,7 @@
 RELEASED := $(O)/selftests/compat/0.1.0
 
 RELEASED_PARTS := lib/libextmem.so $(if $(EXTMEMCTL),bin/extmemctl) \
-	$(LUA_VERSIONS:%=lua/%/frame.so) \
+	$(patsubst %,lua/%/frame.so,$(filter 5.4 5.1,$(LUA_VERSIONS))) \
 	$(if $(NODE_ADAPTER),selftests/runtimes/node/frame.node) \
 	$(if $(PYTHON_ADAPTER),selftests/runtimes/python/binding.abi3.so)
 

@@ -2,7 +2,7 @@
 
 PACKAGES += python3-pytest python3-pytest-xdist
 
-ifneq ($(and $(filter 2,$(words $(LUA_VERSIONS))),$(NODE_ADAPTER),$(PYTHON_ADAPTER)),)
+ifneq ($(and $(filter 2,$(words $(filter 5.4 5.1,$(LUA_VERSIONS)))),$(NODE_ADAPTER),$(PYTHON_ADAPTER)),)
 
 SUBJECTS := selftests/conformance/subjects
 SUBJECTS_OUT := $(O)/selftests/conformance

@@ -5,17 +5,8 @@
 #include <time.h>
 #include <extmem/lua.h>
 #include <extmem/script.h>
-#include <lauxlib.h>
 
-/* Before 5.4.4, lua_gc() does not tell a finalizer from a stopped collector. */
-#if LUA_VERSION_NUM == 504 && LUA_VERSION_RELEASE_NUM >= 50404
-#define IS_LUAJIT	0
-#elif LUA_VERSION_NUM == 501 && defined(LUA_GCISRUNNING)
-#define IS_LUAJIT	1
-#define lua_rawlen	lua_objlen
-#else
-#error "extmem needs Lua 5.4, from 5.4.4, or LuaJIT 2.1"
-#endif
+#include "compat.h"
 
 #define TYPE_CDATA	10	/* what LuaJIT's lua_type() answers, but does not name */
 
@@ -39,6 +30,8 @@ struct collector {
 	uint64_t bytes_before;		/* of Lua's heap, as the request began */
 	uint64_t bytes_after;		/* the last full collection that was asked for */
 	bool was_full;
+	bool stopped;			/* Lua 5.1 does not tell, so we keep track */
+	lua_CFunction collectgarbage;	/* the one that ours stands in for there */
 	int run_ref, sentinel_ref, canary_ref;
 };
 
@@ -51,7 +44,7 @@ struct adapter {
 	lua_State *counted;		/* any thread of the state that lasts as long as it */
 	uint64_t managed;
 	int module_ref, announce_ref;	/* for pressure_callbacks */
-	lua_State *main;		/* LuaJIT does not tell, until it calls from there */
+	lua_State *main;		/* 5.1 does not tell, until it calls from there */
 };
 
 static inline void push_ref(lua_State *L, int ref)
@@ -66,6 +59,10 @@ static inline uint64_t now_ns(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
+
+/* compat.c */
+void compat_init(lua_State *L, struct adapter *adapter);
+int collector_is_running(lua_State *L, const struct collector *collector);
 
 /* state.c */
 struct adapter *adapter_open(lua_State *L);

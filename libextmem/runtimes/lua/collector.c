@@ -12,7 +12,7 @@
 
 #define SLICE_NS	1000000
 #define MAX_STRETCH	8	/* of a slice, as the heap uses up its slack */
-#define STEP_KIB	(IS_LUAJIT ? 16 : 0)	/* LuaJIT's basic step is tiny */
+#define STEP_KIB	(IS_5_4 ? 0 : 16)	/* the others' basic step is tiny */
 #define STACK_SLOTS	8
 
 /*
@@ -118,7 +118,7 @@ static enum progress step(lua_State *L, struct collector *collector)
 		return UNFINISHED;
 	if (paused)
 		return FULL_DONE;
-	if (IS_LUAJIT || cycles == collector->cycles)
+	if (!HAS_GENERATIONS || cycles == collector->cycles)
 		return UNFINISHED;
 	return was_marking || collector->cycles - collector->cycles_at_start > 2 ? YOUNG_DONE :
 										   UNFINISHED;
@@ -172,10 +172,10 @@ static int serve_protected(lua_State *L)
 	return 0;
 }
 
-/* LuaJIT's collector also reads as stopped inside a finalizer. */
-static bool may_collect(lua_State *L, bool may_override)
+/* Only 5.4 can be sure that a collector which reads as stopped is not inside a finalizer. */
+static bool may_collect(lua_State *L, const struct collector *collector, bool may_override)
 {
-	return lua_gc(L, LUA_GCISRUNNING, 0) || (!IS_LUAJIT && may_override);
+	return collector_is_running(L, collector) || (IS_5_4 && may_override);
 }
 
 /* A call at a safe point. Its error must not unwind the library, so it waits on the stack. */
@@ -219,7 +219,7 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	struct collector *collector = &adapter->collector;
 	lua_State *L = collector->L;
 
-	collector->in_cycle = may_collect(L, extmem_may_override(request));
+	collector->in_cycle = may_collect(L, collector, extmem_may_override(request));
 	if (!collector->in_cycle)
 		return EXTMEM_DECLINED;
 
@@ -228,7 +228,7 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	collector->request = request;
 	collector->answer = EXTMEM_DONE;
 	push_ref(L, collector->run_ref);
-	/* LuaJIT raises a finalizer's error. */
+	/* Before 5.4, a finalizer's error is raised. */
 	collector_call(adapter, 0);
 	collector->in_cycle = collector->answer == EXTMEM_MORE;
 	if (!collector->in_cycle)
@@ -240,7 +240,7 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 bool at_safe_point(lua_State *L, struct adapter *adapter)
 {
 	return adapter->shared.heap && !adapter->collector.L &&
-	       lua_gc(L, LUA_GCISRUNNING, 0) >= 0 && lua_checkstack(L, STACK_SLOTS);
+	       collector_is_running(L, &adapter->collector) >= 0 && lua_checkstack(L, STACK_SLOTS);
 }
 
 static bool safe_point_begin(lua_State *L, struct adapter *adapter)
@@ -268,7 +268,7 @@ bool collector_poll(lua_State *L, struct adapter *adapter)
 	struct extmem_heap *heap = adapter->shared.heap;
 	bool ran;
 
-	if (!heap || !extmem_pending(heap) || !may_collect(L, true) ||
+	if (!heap || !extmem_pending(heap) || !may_collect(L, &adapter->collector, true) ||
 	    !safe_point_begin(L, adapter))
 		return false;
 	ran = extmem_runtime_poll(adapter->runtime);
@@ -303,10 +303,10 @@ int collector_init(lua_State *L, struct adapter *adapter)
 {
 	static const char *const sites[] = { "poll", "dispatch", "reserve", NULL };
 	struct collector *collector = &adapter->collector;
-	static const struct extmem_driver driver = {
+	const struct extmem_driver driver = {
 		.size = sizeof(driver),
 		.name = IS_LUAJIT ? "luajit" : "lua",
-		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK | (IS_LUAJIT ? 0 : EXTMEM_CAN_YOUNG),
+		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK | (IS_5_4 ? EXTMEM_CAN_YOUNG : 0),
 		.flags = EXTMEM_DRIVER_COUNTS | (IS_LUAJIT ? EXTMEM_DRIVER_MAPPED : 0),
 		.collect = collect,
 		.managed = managed,

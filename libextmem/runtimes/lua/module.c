@@ -200,9 +200,13 @@ EXTMEM_API int luaopen_extmem(lua_State *L)
 	};
 	struct adapter *adapter;
 
-	lua_newtable(L);
 	adapter = adapter_open(L);
-	luaL_setfuncs(L, functions, 1);
+	lua_newtable(L);
+	for (const luaL_Reg *function = functions; function->name; function++) {
+		lua_pushvalue(L, -2);
+		lua_pushcclosure(L, function->func, 1);
+		lua_setfield(L, -2, function->name);
+	}
 	add_pressure_callbacks(L, adapter);
 	return 1;
 }

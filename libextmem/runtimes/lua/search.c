@@ -81,7 +81,7 @@ static int list_holders(lua_State *L)
 static int run_search(lua_State *L, lua_CFunction list, size_t option)
 {
 	struct search search = { .L = L, .adapter = adapter_self(L), .option = option };
-	bool running = lua_gc(L, LUA_GCISRUNNING, 0) > 0;
+	bool running = collector_is_running(L, &search.adapter->collector) > 0;
 	int failed;
 
 	lua_settop(L, 1);

@@ -3,8 +3,8 @@
  * Charges for objects that have no room for one.
  *
  * A charge with a finalizer of its own, under the object as a weak key, would
- * be released two cycles late in LuaJIT, which has no ephemerons. A weak value
- * is cleared in the cycle in which it dies, in both runtimes. So each object is
+ * be released two cycles late in 5.1, which has no ephemerons. A weak value
+ * is cleared in the cycle in which it dies, in every version. So each object is
  * a weak value under its entry's id, and the entries are swept after a cycle.
  */
 #include "adapter.h"

@@ -14,7 +14,7 @@ struct adapter *adapter_self(lua_State *L)
 
 void adapter_find_main(lua_State *L, struct adapter *adapter)
 {
-#if IS_LUAJIT
+#if IS_5_1
 	if (lua_pushthread(L))
 		adapter->main = L;
 #else
@@ -96,6 +96,7 @@ struct adapter *adapter_open(lua_State *L)
 	push_finalizer(L, lua_gettop(L), adapter_gc);
 	lua_setmetatable(L, -2);
 
+	compat_init(L, adapter);
 	sizes_init(L, &adapter->sizes);
 	adapter_find_main(L, adapter);
 	if (collector_init(L, adapter))

@@ -115,8 +115,8 @@ static void trace_table(struct search *search)
 	while (lua_next(L, STACK_OBJECT)) {
 		struct extmem_edge edge = { .flags = value_flags };
 
-		/* LuaJIT has no ephemerons: a weak key's value is strong. */
-		if (key_flags && !value_flags && !IS_LUAJIT)
+		/* 5.1 has no ephemerons: a weak key's value is strong. */
+		if (key_flags && !value_flags && !IS_5_1)
 			edge.key = tracer_identity(L, -2);
 		if (tracer_identity(L, -1))
 			report_value(search, &edge);
@@ -176,9 +176,14 @@ static void trace_attachments(struct search *search, int type)
 			report_variable(search, "upvalue", name, i);
 	if ((type == LUA_TTABLE || type == LUA_TUSERDATA) && lua_getmetatable(L, STACK_OBJECT))
 		report_internal(search, "metatable", 0);
-#if IS_LUAJIT
+#if IS_5_1
 	lua_getfenv(L, STACK_OBJECT);
 	report_internal(search, "environment", 0);
+#elif !IS_5_4
+	if (type == LUA_TUSERDATA) {
+		lua_getuservalue(L, STACK_OBJECT);
+		report_variable(search, "user value", "", 1);
+	}
 #else
 	for (int i = 1; type == LUA_TUSERDATA; i++) {
 		if (lua_getiuservalue(L, STACK_OBJECT, i) == LUA_TNONE)
@@ -233,11 +238,7 @@ static void trace_roots(struct search *search)
 {
 	lua_State *L = search->L, *main_thread = search->adapter->main;
 
-#if IS_LUAJIT
-	lua_pushvalue(L, LUA_GLOBALSINDEX);
-#else
 	lua_pushglobaltable(L);
-#endif
 	report_internal(search, "_G", 0);
 	trace_stack(search, L);
 	if (main_thread && main_thread != L)

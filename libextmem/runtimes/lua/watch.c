@@ -6,9 +6,9 @@
  * one. So the allocator samples, which takes no thread and no signal. It cannot collect:
  * it sets a hook that polls as soon as the binding returns.
  *
- * Lua 5.4 says which allocations are userdata, and has a hook for each coroutine. LuaJIT
- * does not say, has one hook for all, and runs it only outside compiled code. That code
- * is left for each call of a C function, which a call hook sees.
+ * From 5.2, Lua says which allocations are userdata. It has a hook for each coroutine, but
+ * LuaJIT has one for all, and runs it only outside compiled code. That code is left for
+ * each call of a C function, which a call hook sees.
  */
 #include <stdlib.h>
 
@@ -158,7 +158,7 @@ static void sample(struct watcher *watcher)
 static __attribute__((noinline)) void *sample_and_alloc(struct watcher *watcher, size_t size)
 {
 	sample(watcher);
-	return watcher->alloc(watcher->alloc_data, NULL, IS_LUAJIT ? 0 : LUA_TUSERDATA, size);
+	return watcher->alloc(watcher->alloc_data, NULL, IS_5_1 ? 0 : LUA_TUSERDATA, size);
 }
 
 static void *watch_alloc(void *data, void *block, size_t old_size, size_t size)
@@ -166,10 +166,10 @@ static void *watch_alloc(void *data, void *block, size_t old_size, size_t size)
 	struct watcher *watcher = data;
 
 	/* With no block, the old size is the type of the new object. */
-	if ((IS_LUAJIT || __builtin_expect(old_size == LUA_TUSERDATA, 0)) && !block &&
+	if ((IS_5_1 || __builtin_expect(old_size == LUA_TUSERDATA, 0)) && !block &&
 	    __builtin_expect(!--watcher->countdown, 0))
 		return sample_and_alloc(watcher, size);
-	if (IS_LUAJIT || __builtin_expect(!watcher->standard, 0))
+	if (IS_5_1 || __builtin_expect(!watcher->standard, 0))
 		return watcher->alloc(watcher->alloc_data, block, old_size, size);
 
 	/* Going through it would add a jump to each allocation, which costs a script 5%. */
@@ -223,7 +223,7 @@ static int start(lua_State *L, struct adapter *adapter, struct watcher **box)
 		return err;
 	}
 	watcher->alloc = lua_getallocf(L, &watcher->alloc_data);
-	watcher->standard = !IS_LUAJIT && is_standard(watcher->alloc);
+	watcher->standard = !IS_5_1 && is_standard(watcher->alloc);
 	lua_setallocf(L, watch_alloc, watcher);
 	*box = watcher;
 	return 0;
@@ -237,6 +237,9 @@ EXTMEM_API int luaopen_extmem_watch(lua_State *L)
 
 	if (!adapter->runtime || find_watcher(L))
 		return 0;
+	adapter_find_main(L, adapter);
+	if (!IS_LUAJIT && !adapter->main)
+		return luaL_error(L, "extmem: Lua 5.1 cannot start watch mode inside a coroutine");
 	box = lua_newuserdata(L, sizeof(struct watcher *));
 	*box = NULL;
 	push_finalizer(L, lua_gettop(L), watcher_gc);

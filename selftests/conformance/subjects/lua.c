@@ -10,7 +10,8 @@ static int block(lua_State *L)
 	struct block **wrapper = lua_newuserdata(L, sizeof(struct block *));
 
 	*wrapper = block_new(canary);
-	luaL_setmetatable(L, "block");
+	luaL_getmetatable(L, "block");
+	lua_setmetatable(L, -2);
 	return 1;
 }
 
@@ -42,6 +43,9 @@ int luaopen_native(lua_State *L)
 	lua_pushcfunction(L, finalize);
 	lua_setfield(L, -2, "__gc");
 	lua_newtable(L);
-	luaL_setfuncs(L, functions, 0);
+	for (const luaL_Reg *function = functions; function->name; function++) {
+		lua_pushcfunction(L, function->func);
+		lua_setfield(L, -2, function->name);
+	}
 	return 1;
 }

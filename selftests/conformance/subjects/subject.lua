@@ -1,5 +1,5 @@
 -- SPDX-License-Identifier: GPL-2.0-only
--- The subject of Lua 5.4 and of LuaJIT. ../subject.py describes the commands.
+-- The subject of every Lua, and of LuaJIT. ../subject.py describes the commands.
 local path = ("%s/native-%s.so"):format(os.getenv("SUBJECT_NATIVE"), _VERSION:match("%d%.%d"))
 local native = assert(package.loadlib(path, "luaopen_native"))()
 local commands = {}
@@ -36,7 +36,7 @@ function commands.turn()
 end
 
 function commands.generational()
-	if not jit then
+	if _VERSION == "Lua 5.4" or _VERSION == "Lua 5.2" then
 		collectgarbage("generational")
 	end
 end

@@ -96,7 +96,24 @@ end
 function test.a_stopped_collector_is_left_alone()
 	collectgarbage("stop")
 	stream(100)
-	assert(frame.live() == 100 * frame.SIZE and not collectgarbage("isrunning"))
+	extmem.holders()
+	for _ = 1, 100000 do
+		assert({})
+	end
+	assert(frame.live() == 100 * frame.SIZE)
+	assert(_VERSION == "Lua 5.1" and not jit or not collectgarbage("isrunning"))
+	collectgarbage("restart")
+	stream()
+	assert(peak() < 2 * BOUND, peak())
+end
+
+function test.collectgarbage_answers_as_ever()
+	assert(collectgarbage("count") > 0 and collectgarbage() == 0)
+	collectgarbage("setpause", 148)
+	assert(collectgarbage("setpause", 200) == 148)
+	raises("bad argument #1 to 'collectgarbage' %(invalid option 'x'%)", function()
+		collectgarbage("x")
+	end)
 end
 
 function test.reserve_answers()
@@ -123,7 +140,7 @@ if jit then
 	end
 else
 	function test.moderate_requests_are_served_in_slices_in_incremental_mode()
-		collectgarbage("incremental")
+		pcall(collectgarbage, "incremental")
 		local objects = {}
 		for i = 1, 500000 do
 			objects[i] = {}
@@ -131,9 +148,11 @@ else
 		collectgarbage()
 		stream()
 		assert(extmem.stats().slices > 1 and #objects > 0)
-		assert(collectgarbage("incremental") == "incremental")
+		assert(_VERSION ~= "Lua 5.4" or collectgarbage("incremental") == "incremental")
 	end
+end
 
+if _VERSION == "Lua 5.4" or _VERSION == "Lua 5.2" then
 	function test.old_objects_are_collected_in_generational_mode()
 		collectgarbage("generational")
 		local held = {}
@@ -142,7 +161,7 @@ else
 		end
 		-- The pacing rule's bound on garbage, above the 200 that are held.
 		assert(peak() < 160 * MIB + 200 * frame.SIZE and held[1], peak())
-		assert(collectgarbage("generational") == "generational")
+		assert(_VERSION ~= "Lua 5.4" or collectgarbage("generational") == "generational")
 	end
 end
 

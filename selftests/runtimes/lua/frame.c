@@ -30,7 +30,8 @@ static int frame_new(lua_State *L)
 		return luaL_argerror(L, 1, "size is not positive");
 	frame = lua_newuserdata(L, sizeof(*frame));
 	*frame = (struct frame){ 0 };
-	luaL_setmetatable(L, "frame");
+	luaL_getmetatable(L, "frame");
+	lua_setmetatable(L, -2);
 
 	frame->pixels = malloc(bytes);
 	if (!frame->pixels)
@@ -93,12 +94,15 @@ int luaopen_frame(lua_State *L)
 	luaL_newmetatable(L, "frame");
 	lua_pushcfunction(L, frame_close);
 	lua_setfield(L, -2, "__gc");
-	/* LuaJIT does not set this itself. */
+	/* Before 5.3, Lua does not set this itself. */
 	lua_pushliteral(L, "frame");
 	lua_setfield(L, -2, "__name");
 
 	lua_newtable(L);
-	luaL_setfuncs(L, functions, 0);
+	for (const luaL_Reg *function = functions; function->name; function++) {
+		lua_pushcfunction(L, function->func);
+		lua_setfield(L, -2, function->name);
+	}
 	memset(lua_newuserdata(L, sizeof(struct extmem_lua_type)), 0,
 	       sizeof(struct extmem_lua_type));
 	lua_pushcclosure(L, frame_charged, 1);

@@ -124,8 +124,8 @@ static inline void extmem_lua_embed(lua_State *L, const struct extmem_lua_type *
  * @L: the running coroutine.
  * @type: any type of its state.
  *
- * Like any Lua call that allocates, this may run finalizers, and under LuaJIT
- * raise their errors. It does nothing inside a finalizer.
+ * Like any Lua call that allocates, this may run finalizers, and before Lua 5.4
+ * raise their errors. Except in Lua 5.1, it does nothing inside a finalizer.
  */
 static inline void extmem_lua_poll(lua_State *L, const struct extmem_lua_type *type)
 {
@@ -248,7 +248,7 @@ static inline int extmem_lua_fd(const struct extmem_lua_type *type)
  * @type: any type of its state.
  *
  * It raises no error, so a loop may call it with Lua nowhere on the C stack.
- * The error of a LuaJIT finalizer is dropped.
+ * The error of a finalizer is dropped.
  *
  * Return: as extmem_dispatch().
  */
