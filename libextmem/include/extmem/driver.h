@@ -4,6 +4,7 @@
 #define EXTMEM_DRIVER_H
 
 #include <pthread.h>
+#include <sys/types.h>
 
 #include <extmem.h>
 
@@ -33,7 +34,7 @@ enum extmem_ability {
 
 /**
  * enum extmem_driver_flags - how a runtime is built
- * @EXTMEM_DRIVER_SHARED: its threads take turns under a lock, and any may charge without it.
+ * @EXTMEM_DRIVER_SHARED: any of its threads may charge or reach a safe point, even at once.
  * @EXTMEM_DRIVER_LOOP: its thread looks at extmem_heap_timeout() before it sleeps, and so
  *	need not be reached for what it has caused itself.
  * @EXTMEM_DRIVER_MAPPED: it maps its heap, and does not take it from malloc().
@@ -198,7 +199,7 @@ EXTMEM_API int extmem_runtime_dispatch(struct extmem_runtime *runtime);
  * @runtime: the runtime.
  * @bytes: what is about to be allocated.
  *
- * Return: as extmem_reserve().
+ * Return: as extmem_reserve(), or ``-EBUSY`` while another thread is at a safe point.
  */
 EXTMEM_API int extmem_runtime_reserve(struct extmem_runtime *runtime, uint64_t bytes);
 
@@ -264,6 +265,18 @@ EXTMEM_API void extmem_runtime_resume(struct extmem_runtime *runtime);
  */
 EXTMEM_API int extmem_runtime_allocator(struct extmem_runtime *runtime, const pthread_t *threads,
 					size_t count, enum extmem_reach why);
+
+/**
+ * extmem_runtime_allocator_by_id() - the same, where nothing keeps a thread from ending
+ * @runtime: the runtime.
+ * @tids: what gettid() gave on each of its threads. Some may have ended.
+ * @count: how many there are.
+ * @why: as for extmem_runtime_allocator().
+ *
+ * Return: an index into @tids, or -1 if there is none to choose yet.
+ */
+EXTMEM_API int extmem_runtime_allocator_by_id(struct extmem_runtime *runtime, const pid_t *tids,
+					      size_t count, enum extmem_reach why);
 
 /**
  * extmem_thread_is_wakeable() - whether a signal would wake a thread, and do nothing more

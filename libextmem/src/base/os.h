@@ -31,4 +31,10 @@ void extmem_fd_close(struct extmem_fd *owned);
 /* Anonymous resident memory, or 0 if it cannot be read. It leaves @statm open for the next call. */
 uint64_t extmem_resident_bytes(struct extmem_fd *statm);
 
+/* Linux makes a thread's CPU clock from its tid. 6 is CPUCLOCK_PERTHREAD_MASK | CPUCLOCK_SCHED. */
+static inline clockid_t extmem_thread_clock(pid_t tid)
+{
+	return (clockid_t)(~(unsigned int)tid << 3 | 6);
+}
+
 #endif /* EXTMEM_BASE_OS_H */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /* The service thread's work for one runtime: hearing for it, and getting it to a safe point. */
+#include <stdlib.h>
+
 #include "../core/state.h"
 #include "decode.h"
 #include "runtime.h"
@@ -148,13 +150,28 @@ bool extmem_runtime_is_overdue(struct extmem_runtime *runtime)
 	return overdue;
 }
 
-int extmem_runtime_allocator(struct extmem_runtime *runtime, const pthread_t *threads, size_t count,
-			     enum extmem_reach why)
+int extmem_runtime_allocator_by_id(struct extmem_runtime *runtime, const pid_t *tids, size_t count,
+				   enum extmem_reach why)
 {
 	struct extmem_reaching *reaching = &runtime->reaching;
 
 	reaching->census.any_will_do |= why == EXTMEM_REACH_URGENT && reaching->attempts > 1;
-	return extmem_census_take(&reaching->census, threads, count, reaching->attempts);
+	return extmem_census_take(&reaching->census, tids, count, reaching->attempts);
+}
+
+int extmem_runtime_allocator(struct extmem_runtime *runtime, const pthread_t *threads, size_t count,
+			     enum extmem_reach why)
+{
+	pid_t *tids = calloc(count + 1, sizeof(*tids));
+	int index;
+
+	if (!tids)
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		tids[i] = extmem_thread_id(threads[i]);
+	index = extmem_runtime_allocator_by_id(runtime, tids, count, why);
+	free(tids);
+	return index;
 }
 
 bool extmem_runtime_also_allocates(const struct extmem_runtime *runtime, size_t index)

@@ -190,18 +190,28 @@ uint64_t extmem_runtime_count(struct extmem_runtime *runtime, uint64_t objects)
 				   UINT64_MAX;
 }
 
-bool extmem_runtime_is_serving(const struct extmem_runtime *runtime)
+static bool is_serving(const struct extmem_runtime *runtime, void *server)
 {
-	return runtime->server && (runtime->server == __builtin_thread_pointer() ||
-				   runtime->server_generation == extmem_process_generation());
+	return server && (server == __builtin_thread_pointer() ||
+			  LOAD(runtime->server_generation) == extmem_process_generation());
 }
 
+bool extmem_runtime_is_serving(const struct extmem_runtime *runtime)
+{
+	return is_serving(runtime, __atomic_load_n(&runtime->server, __ATOMIC_ACQUIRE));
+}
+
+/* A runtime need have no lock of its own. The exchange pairs with end_safe_point()'s store. */
 static bool begin_safe_point(struct extmem_runtime *runtime)
 {
-	if (extmem_runtime_is_serving(runtime))
+	void *server = __atomic_load_n(&runtime->server, __ATOMIC_ACQUIRE);
+
+	if (is_serving(runtime, server))
 		return false;
-	runtime->server = __builtin_thread_pointer();
-	runtime->server_generation = extmem_process_generation();
+	STORE(runtime->server_generation, extmem_process_generation());
+	if (!__atomic_compare_exchange_n(&runtime->server, &server, __builtin_thread_pointer(),
+					 false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+		return false;
 	extmem_heap_enter(runtime->heap);
 	return true;
 }
@@ -210,7 +220,7 @@ static void end_safe_point(struct extmem_runtime *runtime)
 {
 	if (runtime->driver.flags & EXTMEM_DRIVER_SHARED)
 		extmem_heap_leave(runtime->heap);
-	runtime->server = NULL;
+	__atomic_store_n(&runtime->server, NULL, __ATOMIC_RELEASE);
 }
 
 bool extmem_runtime_poll(struct extmem_runtime *runtime)
@@ -240,7 +250,7 @@ int extmem_runtime_reserve(struct extmem_runtime *runtime, uint64_t bytes)
 	int err;
 
 	if (!begin_safe_point(runtime))
-		return -EAGAIN;
+		return LOAD(runtime->server) == __builtin_thread_pointer() ? -EAGAIN : -EBUSY;
 	err = extmem_reserve(runtime->heap, bytes);
 	end_safe_point(runtime);
 	return err;

@@ -35,9 +35,10 @@ struct extmem_runtime {
 	void (*listener)(void *ctx, const char *reason, const char *level);
 	void *listener_ctx;
 
-	/* Under the runtime's own lock. */
 	void *server;			/* the thread that is at a safe point, or NULL */
 	unsigned int server_generation;	/* of the process, since a fork can leave it behind */
+
+	/* That thread's own. */
 	bool late;
 	enum extmem_kind late_kind;
 	enum extmem_finding finding;

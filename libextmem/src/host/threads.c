@@ -22,9 +22,11 @@ struct extmem_thread_use {
 };
 
 /* glibc has no call for this. Linux makes a thread's clock id from its tid. */
-static pid_t tid_of(pthread_t thread, clockid_t *clock)
+pid_t extmem_thread_id(pthread_t thread)
 {
-	return pthread_getcpuclockid(thread, clock) ? 0 : ~(*clock >> 3);
+	clockid_t clock;
+
+	return pthread_getcpuclockid(thread, &clock) ? 0 : ~(clock >> 3);
 }
 
 static bool read_task_file(pid_t tid, const char *name, char *text, size_t size)
@@ -46,19 +48,17 @@ static uint64_t faults_of(pid_t tid)
 	return at ? strtoull(at, NULL, 10) : 0;
 }
 
-static struct extmem_thread_use read_use(const struct extmem_census *census, pthread_t thread,
+static struct extmem_thread_use read_use(const struct extmem_census *census, pid_t tid,
 					 bool can_tell)
 {
-	struct extmem_thread_use old = { 0 }, use = { 0 };
-	clockid_t clock;
+	struct extmem_thread_use old = { 0 }, use = { .tid = tid };
 
-	use.tid = tid_of(thread, &clock);
 	if (!use.tid)
 		return use;
 	for (size_t i = 0; i < census->count && !old.tid; i++)
 		if (census->threads[i].tid == use.tid)
 			old = census->threads[i];
-	use.cpu_ns = extmem_clock_ns(clock);
+	use.cpu_ns = extmem_clock_ns(extmem_thread_clock(tid));
 	use.faults = use.cpu_ns == old.cpu_ns ? old.faults : faults_of(use.tid);
 	use.new_cpu_ns = minus(use.cpu_ns, old.cpu_ns);
 	use.new_faults = minus(use.faults, old.faults);
@@ -78,7 +78,7 @@ static int index_of(const struct extmem_census *census, pid_t tid)
  * Growth always comes with page faults. The first reading for a request goes back to the last
  * request, and may show a thread whose work is long over, so it can only confirm.
  */
-int extmem_census_take(struct extmem_census *census, const pthread_t *threads, size_t count,
+int extmem_census_take(struct extmem_census *census, const pid_t *tids, size_t count,
 		       unsigned int attempts)
 {
 	struct extmem_thread_use *uses = count ? calloc(count, sizeof(*uses)) : NULL;
@@ -88,7 +88,7 @@ int extmem_census_take(struct extmem_census *census, const pthread_t *threads, s
 	if (!uses)
 		return -1;
 	for (size_t i = 0; i < count; i++) {
-		uses[i] = read_use(census, threads[i], attempts);
+		uses[i] = read_use(census, tids[i], attempts);
 		faultiest = uses[i].new_faults > uses[faultiest].new_faults ? i : faultiest;
 		busiest = uses[i].new_cpu_ns > uses[busiest].new_cpu_ns ? i : busiest;
 	}
@@ -138,8 +138,7 @@ static bool is_wakeable_call(const char *text)
 
 bool extmem_thread_is_wakeable(pthread_t thread, int signal)
 {
-	clockid_t clock;
-	pid_t tid = tid_of(thread, &clock);
+	pid_t tid = extmem_thread_id(thread);
 	char text[4096], *blocked;
 
 	blocked = read_task_file(tid, "status", text, sizeof(text)) ? strstr(text, "\nSigBlk:") :

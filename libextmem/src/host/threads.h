@@ -16,8 +16,10 @@ struct extmem_census {
 	pid_t sure;		/* it did so while a request waited */
 };
 
+pid_t extmem_thread_id(pthread_t thread);
+
 /* @attempts is how many readings there have been for the same request. Returns an index or -1. */
-int extmem_census_take(struct extmem_census *census, const pthread_t *threads, size_t count,
+int extmem_census_take(struct extmem_census *census, const pid_t *tids, size_t count,
 		       unsigned int attempts);
 bool extmem_census_is_growing(const struct extmem_census *census, size_t index);
 void extmem_census_free(struct extmem_census *census);

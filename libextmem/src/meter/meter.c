@@ -27,7 +27,6 @@
 #define WAKE_BYTES	(8 * MiB)
 /* What an object counts as, where a runtime counts them. */
 #define OBJECT_NS	(MSEC / 4)
-#define THREAD_CLOCK	6	/* CPUCLOCK_PERTHREAD_MASK | CPUCLOCK_SCHED */
 
 static struct {
 	pthread_mutex_t lock;	/* over all of this and every watch */
@@ -291,9 +290,9 @@ static void start_watch(struct extmem_watch *watch)
 	watch->swing = 0;
 	watch->cpu_ns = 0;
 	watch->activity = 0;
-	/* The service thread may be starting a shared heap. Linux makes a clock's id from a tid. */
+	/* The service thread may be starting a shared heap. */
 	if (watch->shared)
-		watch->clock = (clockid_t)(~(unsigned int)getpid() << 3 | THREAD_CLOCK);
+		watch->clock = extmem_thread_clock(getpid());
 	else
 		pthread_getcpuclockid(pthread_self(), &watch->clock);
 	watch->rule_started = false;
