@@ -5,6 +5,7 @@
  * call starts the driver on the main thread.
  */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "next.h"
@@ -56,15 +57,18 @@ static bool ask_for_start(void)
 static void python_find(void)
 {
 	const unsigned long *version = find_symbol(RTLD_DEFAULT, "Py_Version");
+	char name[32] = "python.so";
 
 	if (!version || *version < OLDEST_VERSION)
 		return;
 	if (!FIND(Py_GetVersion) || !FIND(Py_IsInitialized) || !FIND(Py_AddPendingCall) ||
 	    !FIND(PyInterpreterState_Get) || !FIND(PyInterpreterState_Main))
 		return;
+	/* A free-threaded Python has no stable ABI, so each version has a driver of its own. */
 	if (strstr(python.Py_GetVersion(), "free-threading"))
-		return;
-	driver = driver_path("python.so");
+		snprintf(name, sizeof(name), "python%lu.%lut.so", *version >> 24 & 0xff,
+			 *version >> 16 & 0xff);
+	driver = driver_path(name);
 	if (driver)
 		sampler_poll_until(ask_for_start);
 }

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The drivers under test. A new one adds a program to subjects/, and runtimes/NAME.py with a DRIVER.
 
-TEST_PYTHON and TEST_NODE name other interpreters. TEST_PRELOAD is a sanitizer's runtime.
+TEST_PYTHON, TEST_NODE and TEST_LUA name other interpreters.
+TEST_PRELOAD is a sanitizer's runtime.
 """
 
 import os
 import runpy
+import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +16,8 @@ BUILD = Path(os.environ["EXTMEM_BUILD"])
 SUBJECTS = Path(__file__).resolve().parent / "subjects"
 PYTHON = os.environ.get("TEST_PYTHON", sys.executable)
 NODE = os.environ.get("TEST_NODE", "node")
+LUA = os.environ.get("TEST_LUA", "lua5.4")
+FREE_THREADED = PYTHON != sys.executable and b"free-threading" in subprocess.check_output([PYTHON, "-VV"])
 SANITIZER = os.environ.get("TEST_PRELOAD")
 
 # The two ways to run an unmodified program. The third, "plain", is the control.
@@ -57,11 +61,14 @@ class Driver:
 
 
 DRIVERS = {driver.name: driver for driver in [
-    Driver("python", PYTHON, "-m extmem", "subject.py", "young busy asleep threads fork",
+    Driver("python", PYTHON, "-m extmem", "subject.py",
+           ("" if FREE_THREADED else "young ") + "busy asleep threads fork",
            sleeps="sleep select lock read join asyncio", stopped="obeys"),
     Driver("node", NODE, "-r extmem/watch", "subject.js", "young busy asleep threads", sleeps="loop atomics",
            needs="madvise epoll_create1 eventfd2 threads"),
-    Driver("lua", "lua5.4", "-l extmem.watch", "subject.lua", "young busy fork", stopped="obeys"),
+    Driver("lua", LUA, "-l extmem.watch", "subject.lua", "young busy fork", stopped="obeys")
+    if LUA == "lua5.4" else
+    Driver("lua", LUA, "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
     Driver("luajit", "luajit", "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
 ]}
 

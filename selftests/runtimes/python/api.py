@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from unittest import TestCase
 
 from cases import Cycle, eventually, run
@@ -30,6 +31,12 @@ def stream(frames=1000):
     for _ in range(frames):
         extmem.set_size(Cycle(), MIB)
     return extmem.stats()
+
+
+def on_threads(work, count=4):
+    together = threading.Barrier(count)
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(lambda _: (together.wait(), work()), range(count)))
 
 
 def test_a_size_is_set_replaced_and_cleared():
@@ -84,12 +91,41 @@ def test_threads_and_finalizers_may_set_sizes():
         for _ in range(500):
             extmem.set_size(Noisy(), MIB)
 
-    threads = [threading.Thread(target=work) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    on_threads(work)
     assert extmem.stats()["collections"] > 0 and extmem.stats()["violations"] == 0
+
+
+def test_threads_that_size_the_same_objects_lose_no_byte():
+    things = [Cycle() for _ in range(5000)]
+
+    def work():
+        for size in 100, 0, 7:
+            for thing in things:
+                extmem.set_size(thing, size)
+
+    on_threads(work)
+    for thing in things:
+        extmem.set_size(thing, 3)
+    assert extmem.stats()["types"]["Cycle"] == {"bytes": 15000, "objects": 5000}
+    del thing
+    things.clear()
+    gc.collect()
+    assert extmem.stats()["bytes"] == 0
+
+
+def test_reserve_waits_for_a_collection_on_another_thread():
+    begun, answers = threading.Event(), []
+    gc.set_threshold(10**9)
+    weakref.finalize(Cycle(), lambda: (answers.append(extmem.reserve(1)), begun.set(), time.sleep(0.01)))
+    thread = threading.Thread(target=extmem.reserve, args=[2**46])
+    thread.start()
+    assert begun.wait(20) and extmem.reserve(1) and answers == [False]
+    thread.join()
+
+
+def test_importing_leaves_the_gil_as_the_build_has_it():
+    import binding
+    assert binding and getattr(sys, "_is_gil_enabled", lambda: True)() == ("t" not in sys.abiflags)
 
 
 def test_a_busy_interpreter_answers():

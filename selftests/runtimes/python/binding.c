@@ -3,7 +3,10 @@
  * An extension that links no libextmem. charge(object, bytes) charges an object.
  * lend(object) tracks a buffer for it, which the lender holds until let_go().
  */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API	0x030b0000
+#endif
 #include <extmem/python.h>
 
 static const struct extmem_python *python;
@@ -57,9 +60,15 @@ PyMODINIT_FUNC PyInit_binding(void)
 	static struct PyModuleDef definition = { PyModuleDef_HEAD_INIT, "binding", NULL, -1,
 						 methods };
 	const struct extmem_type_opts opts = { sizeof(opts), estimate, sole_owner };
+	PyObject *module;
 
 	python = extmem_python_import();
 	if (!python || python->api->type(python->heap, "native", &opts, &type))
 		return PyErr_Format(PyExc_ImportError, "extmem is missing");
-	return PyModule_Create(&definition);
+	module = PyModule_Create(&definition);
+#ifdef Py_GIL_DISABLED
+	if (module)
+		PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
+	return module;
 }

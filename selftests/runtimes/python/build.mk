@@ -3,7 +3,6 @@
 PACKAGES += python3-numpy
 
 ifneq ($(PYTHON_ADAPTER),)
-TEST_DEPS += $(call program,$(O)/selftests/runtimes/python/binding.abi3.so,\
-	selftests/runtimes/python/binding.c,$(PYTHON_CFLAGS),-shared)
+TEST_DEPS += $(call python_extension,$(O)/selftests/runtimes/python/binding,selftests/runtimes/python/binding.c)
 HOST_TESTS += selftests/runtimes/python/api.sh selftests/runtimes/python/stream.sh
 endif

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
+import ctypes
+import gc
 import json
+import threading
 import weakref
 
 import extmem
@@ -51,6 +54,7 @@ def test_rooted_leaves_out_what_only_the_thing_keeps_alive():
 
 
 def test_a_search_keeps_nothing_alive():
+    gc.disable()
     thing = set()
     gone = weakref.ref(thing)
     find_references(thing)
@@ -73,6 +77,43 @@ def test_holders_group_by_path():
     top, = extmem.holders()
     assert top[:3] == ("__main__.cache[*].image", 412, 412000), top
     assert extmem.get_size(top.example) == 1000
+
+
+def test_an_item_is_found_under_its_index():
+    thing = set()
+    items, pair = [0, 1, thing, 3, 4, 5], (thing, 1)
+    assert find_references(thing) == {"edge: local thing": [None], "edge: [2]": [items], "edge: [0]": [pair]}
+
+
+def test_holders_show_what_native_code_leaked_and_no_garbage():
+    gc.disable()
+    for leaks in 0, 1, 1, 1:
+        wrapper = Cycle()
+        extmem.set_size(wrapper, 1000)
+        if leaks:
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(wrapper))
+    del wrapper
+    assert [holder[:3] for holder in extmem.holders()] == [("native code", 3, 3000)], extmem.holders()
+
+
+def test_a_search_is_safe_while_threads_build_and_drop_objects():
+    def work():
+        while not done:
+            wrapper = Cycle()
+            wrapper.parts = tuple(set() for _ in range(50))
+            extmem.set_size(wrapper, 10, "passing")
+
+    done = False
+    cache.append(Cycle())
+    extmem.set_size(cache[0], 2**20)
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(2)]
+    for thread in threads:
+        thread.start()
+    for _ in range(2):
+        assert ("__main__.cache[*]", 1, 2**20) in [holder[:3] for holder in extmem.holders(0)]
+    done = True
+    for thread in threads:
+        thread.join()
 
 
 run(globals())

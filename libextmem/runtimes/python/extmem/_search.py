@@ -72,6 +72,9 @@ def closure(function: FunctionType) -> Iterator[Edge]:
 def contents(obj: Any, kind: type) -> Iterator[Edge]:
     if issubclass(kind, dict):
         yield from entries(obj, ENTRY)
+    elif kind is list or kind is tuple:
+        # Another thread may still be filling it, and only the collector steps over the gaps.
+        yield from ((item, index, INDEX, 0) for index, item in enumerate(reversed(gc.get_referents(obj))))
     elif issubclass(kind, (list, tuple)):
         items = list.copy(obj) if issubclass(kind, list) else tuple.__iter__(obj)
         yield from ((item, index, INDEX, 0) for index, item in enumerate(items))
@@ -150,27 +153,40 @@ def local_roots(frame: FrameType) -> list[Edge]:
     return edges
 
 
+def stack_roots(frame: FrameType | None) -> list[Edge]:
+    edges: list[Edge] = []
+    while frame:
+        if frame.f_code.co_flags & CO_OPTIMIZED and not is_ours(frame):
+            edges += local_roots(frame)
+        frame = frame.f_back
+    return edges
+
+
 def native_roots(thing_id: int) -> list[Edge]:
     """Objects with more references than the collector can account for, as it finds its roots."""
     objects = gc.get_objects()
     inner = Counter(map(id, gc.get_referents(*objects)))
-    # Three references are the list's, the variable's and the argument's. An empty dict may be
-    # a frame's copy of its variables, which is about to be filled again.
-    return [(obj, "native code", INTERNAL, FALLBACK) for obj in objects
-            if sys.getrefcount(obj) - 3 > inner[id(obj)] and id(obj) != thing_id and
+    # Nothing else refers to this last one, so its count is what the counting itself adds.
+    objects.append([])
+    counts = list(map(sys.getrefcount, objects))
+    # An empty dict may be a frame's copy of its variables, which is about to be filled again.
+    return [(obj, "native code", INTERNAL, FALLBACK) for obj, count in zip(objects, counts)
+            if count - counts[-1] > inner[id(obj)] and id(obj) != thing_id and
             (type(obj) is not dict or obj)]
+
+
+def top_frames() -> list[FrameType]:
+    """Without a GIL, another thread's frame is not safe to read while that thread runs."""
+    return [sys._getframe()] if "t" in sys.abiflags else list(sys._current_frames().values())
 
 
 def find_roots(thing: object) -> list[Edge]:
     native = native_roots(id(thing))
     modules = sorted(sys.modules.items(), key=lambda item: item[0] != "__main__")
     roots: list[Edge] = [(module, name, FIELD, 0) for name, module in modules]
-    for top in sys._current_frames().values():
-        frame: FrameType | None = top
-        while frame:
-            if frame.f_code.co_flags & CO_OPTIMIZED and not is_ours(frame):
-                roots += local_roots(frame)
-            frame = frame.f_back
+    # A variable here that held this frame would make a cycle, and keep thing alive.
+    for edges in map(stack_roots, top_frames()):
+        roots += edges
     return roots + native
 
 

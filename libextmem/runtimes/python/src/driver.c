@@ -2,25 +2,15 @@
 /* Running CPython's cycle collector, and following the interpreter through fork and exit. */
 #include "driver.h"
 
+#include <string.h>
+
 #define OLDEST_GENERATION	2
 #define YOUNGEST_IN_A_ROW	2
 
-/* All under the GIL, but for @arena_bytes. */
-struct extmem_runtime *driver_runtime;
+struct extmem_runtime *_Atomic driver_runtime;
 static PyObject *gc_module;
-static bool started;		/* and the interpreter has not begun to exit */
-static long fork_depth;		/* of the call of fork() that we are waiting to return from */
-static struct arena_allocator arenas;
-static int64_t arena_bytes;
-
-static long as_long(PyObject *number)
-{
-	long value = number ? PyLong_AsLong(number) : 0;
-
-	Py_XDECREF(number);
-	PyErr_Clear();
-	return value;
-}
+static atomic_bool started;	/* and the interpreter has not begun to exit */
+static atomic_long fork_depth;	/* of the call of fork() that we are waiting to return from */
 
 static long call_gc(const char *name)
 {
@@ -79,6 +69,15 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	return EXTMEM_DONE;
 }
 
+#if FREE_THREADED
+/* Its objects are in mimalloc's heaps, of which Python gives no figure. */
+static void count_arenas(void)
+{
+}
+#else
+static struct arena_allocator arenas;
+static int64_t arena_bytes;
+
 /* Small objects are in arenas. Large ones come from malloc(), and count as unreported. */
 static void *alloc_arena(void *ctx, size_t size)
 {
@@ -103,6 +102,8 @@ static uint64_t managed(void *ctx)
 
 static void count_arenas(void)
 {
+	if (arenas.alloc)
+		return;
 	if (!PyObject_GetArenaAllocator || !PyObject_SetArenaAllocator) {
 		extmem_driver_lacks();
 		return;
@@ -110,6 +111,7 @@ static void count_arenas(void)
 	PyObject_GetArenaAllocator(&arenas);
 	PyObject_SetArenaAllocator(&(struct arena_allocator){ NULL, alloc_arena, free_arena });
 }
+#endif
 
 /* The program may have cleared the exit handler that would have ended this thread. */
 static void reach(void *ctx, enum extmem_reach why)
@@ -119,7 +121,7 @@ static void reach(void *ctx, enum extmem_reach why)
 	if (!Py_IsInitialized())
 		return;
 	gil = PyGILState_Ensure();
-	if (started)
+	if (started && driver_runtime)
 		threads_reach(why);
 	PyGILState_Release(gil);
 }
@@ -129,6 +131,16 @@ static void pause_thread(void)
 	PyThreadState *state = PyEval_SaveThread();
 
 	extmem_runtime_pause(driver_runtime);
+	PyEval_RestoreThread(state);
+}
+
+/* It waits for a pause that another thread has begun, and that waits for reach(). */
+static void resume_thread(void)
+{
+	PyThreadState *state = PyEval_SaveThread();
+
+	if (started)
+		extmem_runtime_resume(driver_runtime);
 	PyEval_RestoreThread(state);
 }
 
@@ -168,8 +180,7 @@ static int resume_after_fork(void *unused)
 	if (stack_depth() > fork_depth && !Py_AddPendingCall(resume_after_fork, NULL))
 		return 0;
 	fork_depth = -1;
-	if (started)
-		extmem_runtime_resume(driver_runtime);
+	resume_thread();
 	return 0;
 }
 
@@ -184,8 +195,7 @@ static PyObject *after_fork_in_parent(PyObject *self, PyObject *unused)
 			Py_RETURN_NONE;
 		fork_depth = -1;
 	}
-	if (started)
-		extmem_runtime_resume(driver_runtime);
+	resume_thread();
 	Py_RETURN_NONE;
 }
 
@@ -227,12 +237,14 @@ static bool register_hooks(void)
 static const struct extmem_driver driver = {
 	.size = sizeof(driver),
 	.name = "python",
-	.abilities = EXTMEM_CAN_YOUNG | EXTMEM_CAN_BUSY | EXTMEM_CAN_ASLEEP | EXTMEM_CAN_THREADS |
-		     EXTMEM_CAN_FORK,
+	.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_ASLEEP | EXTMEM_CAN_THREADS | EXTMEM_CAN_FORK |
+		     (FREE_THREADED ? 0 : EXTMEM_CAN_YOUNG),
 	.flags = EXTMEM_DRIVER_SHARED | EXTMEM_DRIVER_MAPPED | EXTMEM_DRIVER_MANAGED_ANYWHERE,
 	.reach = reach,
 	.collect = collect,
+#if !FREE_THREADED
 	.managed = managed,
+#endif
 };
 
 /* All that does not need the runtime. An embedder may start the interpreter more than once. */
@@ -241,8 +253,7 @@ static bool hook_interpreter(void)
 	gc_module = PyImport_ImportModule("gc");
 	if (!gc_module)
 		return false;
-	if (!arenas.alloc)
-		count_arenas();
+	count_arenas();
 	fork_depth = -1;
 	threads_start();
 	started = register_hooks();
@@ -256,6 +267,23 @@ static bool hook_interpreter(void)
 	return true;
 }
 
+/* Whether this build is for the running Python. Nothing may touch an object before that is known. */
+bool driver_fits(void)
+{
+	if (!strstr(Py_GetVersion(), "free-threading"))
+		return !FREE_THREADED;
+	return FREE_THREADED && Py_Version >> 16 == PY_VERSION_HEX >> 16;
+}
+
+static int create_runtime(void)
+{
+	struct extmem_runtime *runtime = NULL;
+	int err = extmem_runtime_create(&driver, NULL, NULL, &runtime);
+
+	driver_runtime = runtime;
+	return err;
+}
+
 /* Returns the interpreter's runtime, which the preload's copy of this driver may have made. */
 struct extmem_runtime *driver_start(void)
 {
@@ -263,7 +291,7 @@ struct extmem_runtime *driver_start(void)
 
 	if (found && (found != driver_runtime || started))
 		return found;
-	if (!found && extmem_runtime_create(&driver, NULL, NULL, &driver_runtime)) {
+	if (!found && create_runtime()) {
 		PyErr_Format(PyExc_ImportError, "extmem: %s", extmem_last_error());
 		return NULL;
 	}
@@ -277,17 +305,21 @@ static void start_watching(void)
 	if (!Py_IsInitialized())
 		return;
 	gil = PyGILState_Ensure();
-	if (started && !driver_runtime &&
-	    !extmem_runtime_create(&driver, NULL, NULL, &driver_runtime))
+	Py_BEGIN_CRITICAL_SECTION(gc_module);
+	if (started && !driver_runtime && !create_runtime())
 		extmem_runtime_watch(driver_runtime);
+	Py_END_CRITICAL_SECTION();
 	PyGILState_Release(gil);
 }
 
 /* For a program that has not asked for extmem itself: the preload's, or a watched one's child. */
 void extmem_python_start(void)
 {
-	struct extmem_runtime *found = extmem_runtime_find(driver.name);
+	struct extmem_runtime *found;
 
+	if (!driver_fits())
+		return;
+	found = extmem_runtime_find(driver.name);
 	if (found)
 		extmem_runtime_watch(found);
 	else if (hook_interpreter() && started)

@@ -3,13 +3,29 @@
 #ifndef EXTMEM_PYTHON_DRIVER_H
 #define EXTMEM_PYTHON_DRIVER_H
 
+#include <pyconfig.h>
+
+/* A free-threaded Python lays its objects out differently, so each version needs its own build. */
+#ifdef Py_GIL_DISABLED
+#define FREE_THREADED	1
+#else
+#define FREE_THREADED	0
 #define Py_LIMITED_API	0x030b0000
+#endif
 #define PY_SSIZE_T_CLEAN
 
 #include <Python.h>
 
+#include <stdatomic.h>
+
 #include <extmem/script.h>
 
+#ifndef Py_BEGIN_CRITICAL_SECTION
+#define Py_BEGIN_CRITICAL_SECTION(object)	{
+#define Py_END_CRITICAL_SECTION()		}
+#endif
+
+#if !FREE_THREADED
 /* The C API documents these, and the stable ABI leaves them out. They are NULL if absent. */
 #define OPTIONAL	__attribute__((weak, visibility("default")))
 
@@ -28,20 +44,29 @@ OPTIONAL void PyEval_SetProfile(trace_function function, PyObject *object);
 PyThreadState *PyInterpreterState_ThreadHead(PyInterpreterState *interpreter) OPTIONAL;
 PyThreadState *PyThreadState_Next(PyThreadState *state) OPTIONAL;
 OPTIONAL int PySys_Audit(const char *event, const char *format, ...);
+#endif
 
 /* driver.c */
-extern struct extmem_runtime *driver_runtime;	/* this copy's; NULL while it is deferred */
+extern struct extmem_runtime *_Atomic driver_runtime;	/* this copy's; NULL while it is deferred */
+bool driver_fits(void);
 struct extmem_runtime *driver_start(void);
 EXTMEM_API void extmem_python_start(void);
 
-/* threads.c; with the GIL */
+/* threads.c; with the GIL, or with a thread state where there is none */
 void threads_start(void);
 void threads_reach(enum extmem_reach why);
 void threads_forked(void);
 bool threads_is_main(void);
+bool threads_wait_is_over(void);
 
-/* workers.c; with the GIL */
+/* workers.c; likewise */
 bool workers_call(PyObject *frame, void (*function)(void));
+void workers_forked(void);
+
+/* parallel.c, for a free-threaded Python; likewise */
+pid_t *parallel_threads(size_t *count, bool *has_strangers);
+pid_t parallel_enlist(void);
+void parallel_forked(void);
 
 /* Calls a function of the module sys, with no argument. */
 static inline PyObject *call_sys(const char *name)
@@ -49,6 +74,16 @@ static inline PyObject *call_sys(const char *name)
 	PyObject *function = PySys_GetObject(name);
 
 	return function ? PyObject_CallNoArgs(function) : NULL;
+}
+
+/* Takes over a call's result. An error is dropped, and gives 0 or -1. */
+static inline long as_long(PyObject *number)
+{
+	long value = number ? PyLong_AsLong(number) : 0;
+
+	Py_XDECREF(number);
+	PyErr_Clear();
+	return value;
 }
 
 /* Drops a call's result or its error, and returns whether it succeeded. */

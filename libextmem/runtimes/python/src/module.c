@@ -2,6 +2,11 @@
 /* The module extmem._native. */
 #include "adapter.h"
 
+#include <unistd.h>
+
+/* How long reserve() waits for a collection on another thread, whose finalizers may wait for us. */
+#define RESERVE_WAIT_MS	1000
+
 struct extmem_runtime *script_runtime;
 static PyObject *pressure_callbacks;
 
@@ -83,10 +88,19 @@ static PyObject *py_stats(PyObject *module, PyObject *unused)
 static PyObject *py_reserve(PyObject *module, PyObject *size)
 {
 	uint64_t bytes;
+	int err;
 
 	if (sizes_parse(size, &bytes))
 		return NULL;
-	return PyBool_FromLong(!extmem_runtime_reserve(script_runtime, bytes));
+	err = extmem_runtime_reserve(script_runtime, bytes);
+	for (int ms = 0; err == -EBUSY && ms < RESERVE_WAIT_MS; ms++) {
+		PyThreadState *state = PyEval_SaveThread();
+
+		usleep(1000);
+		PyEval_RestoreThread(state);
+		err = extmem_runtime_reserve(script_runtime, bytes);
+	}
+	return PyBool_FromLong(!err);
 }
 
 static PyObject *py_watch(PyObject *module, PyObject *unused)
@@ -114,6 +128,9 @@ static PyMethodDef methods[] = {
 
 static int fill(PyObject *module, PyObject *capsule)
 {
+#if FREE_THREADED
+	PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
 	script_runtime = driver_start();
 	pressure_callbacks = script_runtime ? PyList_New(0) : NULL;
 	if (PyModule_AddObjectRef(module, "pressure_callbacks", pressure_callbacks))
@@ -124,6 +141,15 @@ static int fill(PyObject *module, PyObject *capsule)
 	return PyModule_AddObjectRef(module, "c_api", capsule) ?: sizes_init(module);
 }
 
+/* A free-threaded Python imports files that are named for the stable ABI, which it does not have. */
+static PyObject *refuse(void)
+{
+	return PyErr_Format(PyExc_ImportError,
+			    "this extmem was built for %s, so install one that is built for Python %s",
+			    FREE_THREADED ? "the free-threaded Python " PY_VERSION :
+					    "a Python with a GIL", Py_GetVersion());
+}
+
 PyMODINIT_FUNC PyInit__native(void)
 {
 	static struct PyModuleDef definition = {
@@ -132,7 +158,7 @@ PyMODINIT_FUNC PyInit__native(void)
 		.m_size = -1,
 		.m_methods = methods,
 	};
-	PyObject *module = PyModule_Create(&definition);
+	PyObject *module = driver_fits() ? PyModule_Create(&definition) : refuse();
 	PyObject *capsule = module ? PyCapsule_New(&python, EXTMEM_PYTHON_CAPSULE, NULL) : NULL;
 
 	if (!capsule || fill(module, capsule))
@@ -144,8 +170,20 @@ PyMODINIT_FUNC PyInit__native(void)
 /* What _child/sitecustomize.py loads from this same file, in order to start the driver alone. */
 PyMODINIT_FUNC PyInit__extmem_child(void)
 {
-	static struct PyModuleDef definition = { PyModuleDef_HEAD_INIT, .m_name = "_extmem_child" };
+	static PyModuleDef_Slot slots[] = {
+#if FREE_THREADED
+		{ Py_mod_gil, Py_MOD_GIL_NOT_USED },
+#endif
+		{ 0, NULL },
+	};
+	static struct PyModuleDef definition = {
+		PyModuleDef_HEAD_INIT,
+		.m_name = "_extmem_child",
+		.m_slots = slots,
+	};
 
+	if (!driver_fits())
+		return refuse();
 	extmem_python_start();
 	return PyModuleDef_Init(&definition);
 }

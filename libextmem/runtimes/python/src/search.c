@@ -45,8 +45,11 @@ static int trace(void *ctx, struct extmem_walk *walk, void *object)
 	PyObject *edges;
 	int err;
 
-	if (charge)
+	if (charge) {
+		Py_BEGIN_CRITICAL_SECTION(object);
 		extmem_walk_charge(walk, charge);
+		Py_END_CRITICAL_SECTION();
+	}
 	edges = PyObject_CallFunctionObjArgs(search->edges_of, object, NULL);
 	err = report(search, walk, edges);
 	Py_XDECREF(edges);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
-/* The charge of each object, in the callback of a weak reference to it. */
+/*
+ * The charge of each object, in the callback of a weak reference to it. Calls on a charge must
+ * not overlap, so without a GIL they are made in a critical section on the object.
+ */
 #include "adapter.h"
 
 struct record {
@@ -31,6 +34,7 @@ static void record_dealloc(PyObject *self)
 	Py_DECREF(record_type);
 }
 
+/* A record lasts as long as its object, which the caller holds. So it can be borrowed. */
 static struct extmem_charge *find(PyObject *address)
 {
 	struct record *record = address ? (struct record *)PyDict_GetItem(records, address) : NULL;
@@ -63,6 +67,19 @@ static void explain_refusal(PyObject *object)
 	Py_XDECREF(name);
 }
 
+/* Another thread, or a finalizer that ran meanwhile, may have given the object a record first. */
+static struct extmem_charge *insert(struct record *record)
+{
+#if FREE_THREADED
+	if (PyDict_SetDefaultRef(records, record->address, (PyObject *)record, NULL) < 0)
+		return NULL;
+#else
+	if (!find(record->address) && PyDict_SetItem(records, record->address, (PyObject *)record))
+		return NULL;
+#endif
+	return find(record->address);
+}
+
 struct extmem_charge *sizes_attach(PyObject *object)
 {
 	struct extmem_charge *charge = sizes_find(object);
@@ -75,14 +92,11 @@ struct extmem_charge *sizes_attach(PyObject *object)
 		return NULL;
 	record->address = PyLong_FromVoidPtr(object);
 	record->weakref = record->address ? PyWeakref_NewRef(object, (PyObject *)record) : NULL;
-
-	/* Making the reference can run a finalizer, which can give the object a size. */
-	charge = find(record->address);
-	if (!record->weakref)
-		explain_refusal(object);
-	else if (!charge && !PyDict_SetItem(records, record->address, (PyObject *)record))
-		charge = &record->charge;
+	if (record->weakref)
+		charge = insert(record);
 	else
+		explain_refusal(object);
+	if (charge != &record->charge)
 		Py_CLEAR(record->weakref);
 	Py_DECREF(record);
 	return charge;
@@ -124,21 +138,11 @@ static struct extmem_type *type_of(PyObject *object, const struct extmem_charge 
 	return type;
 }
 
-PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords)
+static PyObject *set_size(PyObject *object, struct extmem_charge *charge, uint64_t bytes,
+			  const char *name)
 {
-	static char *names[] = { "obj", "bytes", "type", NULL };
-	struct extmem_charge *charge;
 	struct extmem_type *type;
-	PyObject *object, *size;
-	const char *name = NULL;
-	uint64_t bytes;
 
-	if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|z:set_size", names, &object, &size,
-					 &name) || sizes_parse(size, &bytes))
-		return NULL;
-	charge = sizes_attach(object);
-	if (!charge)
-		return NULL;
 	if (!bytes) {
 		extmem_release(charge);
 		Py_RETURN_NONE;
@@ -152,12 +156,37 @@ PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords)
 	Py_RETURN_NONE;
 }
 
+PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords)
+{
+	static char *names[] = { "obj", "bytes", "type", NULL };
+	PyObject *object, *size, *result;
+	struct extmem_charge *charge;
+	const char *name = NULL;
+	uint64_t bytes;
+
+	if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|z:set_size", names, &object, &size,
+					 &name) || sizes_parse(size, &bytes))
+		return NULL;
+	charge = sizes_attach(object);
+	if (!charge)
+		return NULL;
+	Py_BEGIN_CRITICAL_SECTION(object);
+	result = set_size(object, charge, bytes, name);
+	Py_END_CRITICAL_SECTION();
+	return result;
+}
+
 PyObject *py_get_size(PyObject *module, PyObject *object)
 {
 	struct extmem_charge *charge = sizes_find(object);
+	uint64_t bytes;
 
-	return PyErr_Occurred() ? NULL :
-				  PyLong_FromUnsignedLongLong(charge ? extmem_get(charge) : 0);
+	if (!charge)
+		return PyErr_Occurred() ? NULL : PyLong_FromLong(0);
+	Py_BEGIN_CRITICAL_SECTION(object);
+	bytes = extmem_get(charge);
+	Py_END_CRITICAL_SECTION();
+	return PyLong_FromUnsignedLongLong(bytes);
 }
 
 int sizes_init(PyObject *module)

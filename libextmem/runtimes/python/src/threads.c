@@ -10,17 +10,28 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
 /* It is ignored by default, and few programs claim it. */
 #define WAKE_SIGNAL	SIGURG
 /* Of several threads that are allocating, the first to get the GIL answers. */
 #define MAX_CHOSEN	16
+/* Longer than the service thread leaves between two attempts. */
+#define WAIT_MS		250
 
-/* All under the GIL. */
-static pthread_t main_thread, chosen[MAX_CHOSEN];
-static unsigned int nr_chosen;
-static bool knows_main, queued;
-static PyObject *signal_module, *handler;
+/* A pthread_t, which is safe to ask about only under the GIL; without a GIL, the kernel's id. */
+typedef uintptr_t thread_id;
+
+/* Where threads run at once, a race can only make one answer twice, or be asked again. */
+static _Atomic thread_id main_id, chosen[MAX_CHOSEN];
+static atomic_uint nr_chosen;
+static atomic_bool knows_main, queued;
+static atomic_llong wait_until_ms;
+
+/* The main thread writes these before it sets @knows_main or @handler. */
+static pthread_t main_thread;
+static PyObject *signal_module, *_Atomic handler;
 static struct sigaction pythons_action;
 
 bool threads_is_main(void)
@@ -28,10 +39,21 @@ bool threads_is_main(void)
 	return knows_main && pthread_equal(main_thread, pthread_self());
 }
 
-static bool is_chosen(pthread_t thread)
+static thread_id own_id(void)
+{
+	return FREE_THREADED ? (thread_id)parallel_enlist() : (thread_id)pthread_self();
+}
+
+static void become_main(void)
+{
+	main_thread = pthread_self();
+	main_id = own_id();
+}
+
+static bool is_chosen(thread_id thread)
 {
 	for (unsigned int i = 0; i < nr_chosen && i < MAX_CHOSEN; i++)
-		if (pthread_equal(chosen[i], thread))
+		if (chosen[i] == thread)
 			return true;
 	return false;
 }
@@ -39,7 +61,7 @@ static bool is_chosen(pthread_t thread)
 /* Another thread may have answered since this one was chosen. */
 static void answer(void)
 {
-	if (is_chosen(pthread_self()) && !PyErr_Occurred()) {
+	if (is_chosen(own_id()) && !PyErr_Occurred()) {
 		nr_chosen = 0;
 		extmem_runtime_dispatch(driver_runtime);
 	}
@@ -65,17 +87,18 @@ static PyObject *on_signal(PyObject *self, PyObject *args)
 static void claim_signal(void)
 {
 	static PyMethodDef definition = { "extmem_wake", on_signal, METH_VARARGS };
-	PyObject *old;
+	PyObject *function, *old;
 
 	signal_module = Py_XNewRef(PyDict_GetItemString(PyImport_GetModuleDict(), "_signal"));
 	if (!signal_module || sigaction(WAKE_SIGNAL, NULL, &pythons_action) ||
 	    pythons_action.sa_handler != SIG_DFL)
 		return;
-	handler = PyCFunction_New(&definition, NULL);
-	old = handler ? PyObject_CallMethod(signal_module, "signal", "iO", WAKE_SIGNAL, handler) :
-			NULL;
+	function = PyCFunction_New(&definition, NULL);
+	old = function ? PyObject_CallMethod(signal_module, "signal", "iO", WAKE_SIGNAL, function) :
+			 NULL;
 	if (old && !sigaction(WAKE_SIGNAL, NULL, &pythons_action))
 		leave_signal_alone();
+	handler = function;
 	Py_XDECREF(old);
 	/* Another signal's handler may have raised, and that is the program's to see. */
 	if (!old && PyErr_ExceptionMatches(PyExc_OSError))
@@ -94,7 +117,7 @@ static int on_main_thread(void *unused)
 {
 	queued = false;
 	if (!knows_main) {
-		main_thread = pthread_self();
+		become_main();
 		knows_main = true;
 		if (!is_off())
 			claim_signal();
@@ -105,8 +128,8 @@ static int on_main_thread(void *unused)
 
 static void call_main_thread(void)
 {
-	if (!queued)
-		queued = !Py_AddPendingCall(on_main_thread, NULL);
+	if (!atomic_exchange(&queued, true) && Py_AddPendingCall(on_main_thread, NULL))
+		queued = false;
 }
 
 static void wake_main_thread(void)
@@ -124,18 +147,41 @@ static void wake_main_thread(void)
 }
 
 /* The main thread may have fallen asleep, and must not answer for a worker when it wakes. */
-static void add_chosen(pthread_t worker)
+static void add_chosen(thread_id worker)
 {
-	if (is_chosen(main_thread))
+	if (is_chosen(main_id))
 		nr_chosen = 0;
 	if (!is_chosen(worker))
 		chosen[nr_chosen++ % MAX_CHOSEN] = worker;
 }
 
-static void choose(pthread_t thread, PyObject *frame, enum extmem_reach why)
+static long long now_ms(void)
 {
-	if (!pthread_equal(thread, main_thread) && frame) {
-		if (workers_call(frame, answer)) {
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* Without a GIL every thread gets the events, until a chosen one has or nobody is wanted. */
+bool threads_wait_is_over(void)
+{
+	struct extmem_heap *heap = extmem_runtime_heap(driver_runtime);
+
+	return is_chosen(own_id()) || now_ms() > wait_until_ms ||
+	       (!extmem_pending(heap) && extmem_heap_timeout(heap));
+}
+
+static bool call_workers(PyObject *frame)
+{
+	wait_until_ms = now_ms() + WAIT_MS;
+	return workers_call(frame, answer);
+}
+
+static void choose(thread_id thread, PyObject *frame, enum extmem_reach why)
+{
+	if (thread != main_id) {
+		if (call_workers(frame)) {
 			add_chosen(thread);
 			return;
 		}
@@ -143,13 +189,49 @@ static void choose(pthread_t thread, PyObject *frame, enum extmem_reach why)
 		if (why != EXTMEM_REACH_URGENT)
 			return;
 	}
-	chosen[0] = main_thread;
+	chosen[0] = main_id;
 	nr_chosen = 1;
 	call_main_thread();
 	if (why == EXTMEM_REACH_URGENT)
 		wake_main_thread();
 }
 
+static void choose_main_if_overdue(enum extmem_reach why)
+{
+	if (why == EXTMEM_REACH_URGENT && extmem_runtime_is_overdue(driver_runtime))
+		choose(main_id, NULL, why);
+}
+
+#if FREE_THREADED
+/* Another thread's frame is not safe to look at, or to hold, while that thread runs. */
+static void choose_allocator(enum extmem_reach why)
+{
+	bool has_strangers, has_called = now_ms() < wait_until_ms;
+	size_t count;
+	pid_t *tids = parallel_threads(&count, &has_strangers);
+	int index;
+
+	if (!tids) {
+		choose(main_id, NULL, why);
+		return;
+	}
+	/* Those that are running enlist at their next event, in time for the next attempt. */
+	if (has_strangers && call_workers(NULL) && !has_called) {
+		free(tids);
+		return;
+	}
+	index = extmem_runtime_allocator_by_id(driver_runtime, tids, count, why);
+	for (int i = 0; index >= 0 && i < (int)count; i++)
+		if (i != index && extmem_runtime_also_allocates(driver_runtime, i) &&
+		    (thread_id)tids[i] != main_id)
+			choose(tids[i], NULL, EXTMEM_REACH_DISPATCH);
+	if (index >= 0)
+		choose(tids[index], NULL, why);
+	else
+		choose_main_if_overdue(why);
+	free(tids);
+}
+#else
 /* Besides the main thread and the caller. */
 static bool has_workers(void)
 {
@@ -183,36 +265,43 @@ static void choose_among(PyObject *frames, enum extmem_reach why)
 		if (i == index)
 			its_frame = frame;
 		else if (extmem_runtime_also_allocates(driver_runtime, i) &&
-			 !pthread_equal(threads[i], main_thread))
-			choose(threads[i], frame, EXTMEM_REACH_DISPATCH);
+			 (thread_id)threads[i] != main_id)
+			choose((thread_id)threads[i], frame, EXTMEM_REACH_DISPATCH);
 	}
 	if (index >= 0)
-		choose(threads[index], its_frame, why);
-	else if (why == EXTMEM_REACH_URGENT && extmem_runtime_is_overdue(driver_runtime))
-		choose(main_thread, NULL, why);
+		choose((thread_id)threads[index], its_frame, why);
+	else
+		choose_main_if_overdue(why);
 	free(threads);
 }
 
-/* On the service thread. What this allocates must not start a collection here. */
-void threads_reach(enum extmem_reach why)
+/* What this allocates must not start a collection here. */
+static void choose_allocator(enum extmem_reach why)
 {
 	int was_enabled = PyGC_Disable();
 	PyObject *frames;
 
-	/* A thread that has imported us cannot say which one is the main thread. */
-	if (!knows_main)
-		call_main_thread();
 	if (!has_workers()) {
-		choose(main_thread, NULL, why);
+		choose(main_id, NULL, why);
 	} else {
 		frames = call_sys("_current_frames");
 		if (frames)
 			choose_among(frames, why);
 		Py_XDECREF(frames);
 	}
-	PyErr_Clear();
 	if (was_enabled)
 		PyGC_Enable();
+}
+#endif
+
+/* On the service thread. */
+void threads_reach(enum extmem_reach why)
+{
+	/* A thread that has imported us cannot say which one is the main thread. */
+	if (!knows_main)
+		call_main_thread();
+	choose_allocator(why);
+	PyErr_Clear();
 }
 
 void threads_start(void)
@@ -226,6 +315,8 @@ void threads_start(void)
 
 void threads_forked(void)
 {
-	main_thread = pthread_self();
+	parallel_forked();
+	workers_forked();
+	become_main();
 	nr_chosen = 0;
 }

@@ -11,12 +11,14 @@
 #define FIRST_TOOL		3
 #define LAST_TOOL		4
 
-/* All under the GIL. */
-static void (*callback)(void);
-static PyObject *watched_code;	/* while sys.monitoring is borrowed */
+static void (*_Atomic callback)(void);
+
+/* The thread that sets @changing has the rest. Nobody waits for it: the next event will do. */
+static atomic_bool changing;
+static PyObject *watched_code;	/* while sys.monitoring is borrowed; None for all code */
 static int tool;
 
-/* --- Python 3.12 and later: events on the code that the thread is in. */
+/* --- Python 3.12 and later: events on the code that the thread is in, or without a GIL on all. */
 
 static const char *const event_names[] = { "LINE", "JUMP", "PY_RETURN", "PY_YIELD" };
 
@@ -40,23 +42,34 @@ static long set_callbacks(PyObject *monitoring, PyObject *function)
 	return set;
 }
 
+static bool set_events(PyObject *monitoring, PyObject *code, long set)
+{
+	if (code == Py_None)
+		return succeeded(PyObject_CallMethod(monitoring, "set_events", "il", tool, set));
+	return succeeded(PyObject_CallMethod(monitoring, "set_local_events", "iOl", tool, code,
+					     set));
+}
+
 static void stop_monitoring(PyObject *monitoring)
 {
 	PyObject *code = watched_code;
 
 	if (!code || !monitoring)
 		return;
-	watched_code = NULL;
-	succeeded(PyObject_CallMethod(monitoring, "set_local_events", "iOi", tool, code, 0));
+	set_events(monitoring, code, 0);
 	set_callbacks(monitoring, Py_None);
 	succeeded(PyObject_CallMethod(monitoring, "free_tool_id", "i", tool));
+	watched_code = NULL;
 	Py_DECREF(code);
 }
 
 /* If another thread is first to run that code, the service thread tries again. */
 static PyObject *on_event(PyObject *self, PyObject *args)
 {
+	if ((FREE_THREADED && !threads_wait_is_over()) || atomic_exchange(&changing, true))
+		Py_RETURN_NONE;
 	stop_monitoring(PySys_GetObject("monitoring"));
+	changing = false;
 	callback();
 	Py_RETURN_NONE;
 }
@@ -64,24 +77,25 @@ static PyObject *on_event(PyObject *self, PyObject *args)
 static bool monitor(PyObject *monitoring, PyObject *frame)
 {
 	static PyMethodDef definition = { "extmem_event", on_event, METH_VARARGS };
-	PyObject *function;
-	bool set;
+	/* It is never freed, since another thread may be about to call it. */
+	static PyObject *function;
 
+	if (watched_code == Py_None)
+		return true;
 	stop_monitoring(monitoring);
 	for (tool = LAST_TOOL; tool >= FIRST_TOOL; tool--)
 		if (succeeded(PyObject_CallMethod(monitoring, "use_tool_id", "is", tool, "extmem")))
 			break;
 	if (tool < FIRST_TOOL)
 		return false;
-	watched_code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame);
-	function = PyCFunction_New(&definition, NULL);
-	set = function && succeeded(PyObject_CallMethod(monitoring, "set_local_events", "iOl", tool,
-							watched_code,
-							set_callbacks(monitoring, function)));
-	Py_XDECREF(function);
-	return set;
+	watched_code = frame ? (PyObject *)PyFrame_GetCode((PyFrameObject *)frame) :
+			       Py_NewRef(Py_None);
+	function = function ?: PyCFunction_New(&definition, NULL);
+	return function &&
+	       set_events(monitoring, watched_code, set_callbacks(monitoring, function));
 }
 
+#if !FREE_THREADED
 /* --- Python 3.11: the thread's trace function or, if that is taken, its profile function. */
 
 static int on_trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg)
@@ -169,14 +183,32 @@ static bool trace(PyObject *frame)
 	PyThreadState_Swap(ours);
 	return set;
 }
+#endif
 
-/* @frame is the thread's innermost. Returns false if the program has taken every way to it. */
+/*
+ * @frame is the thread's innermost, or NULL without a GIL. Returns false if the program has
+ * taken every way to the thread.
+ */
 bool workers_call(PyObject *frame, void (*function)(void))
 {
 	PyObject *monitoring = PySys_GetObject("monitoring");
+	bool set;
 
 	callback = function;
+#if !FREE_THREADED
 	if (Py_Version < 0x030c0000)
 		return trace(frame);
-	return monitoring && monitor(monitoring, frame);
+#endif
+	if (atomic_exchange(&changing, true))
+		return true;
+	set = monitoring && monitor(monitoring, frame);
+	changing = false;
+	return set;
+}
+
+/* The thread that was giving the events back has not come along. */
+void workers_forked(void)
+{
+	if (atomic_exchange(&changing, false))
+		stop_monitoring(PySys_GetObject("monitoring"));
 }

@@ -27,9 +27,10 @@ def _hide(folder: str) -> None:
 def _watch(package: str) -> None:
     """The child may be another Python, which need not have extmem on its path."""
     from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
-    if sys.version_info < (3, 11) or ".abi3.so" not in EXTENSION_SUFFIXES or "t" in sys.abiflags:
+    suffix = EXTENSION_SUFFIXES[0] if "t" in sys.abiflags else ".abi3.so"
+    if sys.version_info < (3, 11) or suffix not in EXTENSION_SUFFIXES:
         return
-    name, path = "_extmem_child", os.path.join(package, "_native.abi3.so")
+    name, path = "_extmem_child", os.path.join(package, "_native" + suffix)
     loader = ExtensionFileLoader(name, path)
     try:
         loader.create_module(ModuleSpec(name, loader, origin=path))

@@ -18,9 +18,12 @@
  * @attach: with the GIL, the charge that ``get_size`` and ``holders`` know for an
  *	object. It is released when the object's weak references are cleared, so do
  *	that before freeing what it tracks. NULL with an exception set on failure.
- *	A binding may instead embed a charge, and release it itself.
+ *	A binding may instead embed a charge, and release it itself. In a free-threaded
+ *	Python, use the charge inside ``Py_BEGIN_CRITICAL_SECTION(object)``.
  * @poll: with the GIL, a safe point: collect now if that is owed. It is cheap
  *	when nothing is owed, and collects sooner than the driver would.
+ *
+ * Where there is no GIL, @attach and @poll need an attached thread state instead.
  */
 struct extmem_python {
 	size_t size;
