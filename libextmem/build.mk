@@ -3,7 +3,7 @@
 SONAME := libextmem.so.0
 LIBEXTMEM_SO := $(O)/lib/libextmem.so
 LIBEXTMEM_A := $(O)/lib/libextmem.a
-LIBEXTMEM_LIBS := $(call pkg_libs,libnl-genl-3.0) -lresolv
+LIBEXTMEM_LIBS := $(call pkg_libs,libnl-genl-3.0)
 LIBEXTMEM_SOURCES := $(wildcard libextmem/src/*/*.c) kmod/policy.c
 LIBEXTMEM_HEADERS := $(wildcard libextmem/include/*.h libextmem/include/extmem/*.h)
 LIBEXTMEM_OBJECTS := $(LIBEXTMEM_SOURCES:%.c=$(O)/%.o)

@@ -9,9 +9,6 @@
 #include "next.h"
 #include "sampler.h"
 
-/* musl makes it a macro. */
-#undef mmap64
-
 static void *note(void *address, size_t length, int prot, int flags, const void *caller)
 {
 	typeof(extmem_preload.maps) maps = __atomic_load_n(&extmem_preload.maps, __ATOMIC_ACQUIRE);

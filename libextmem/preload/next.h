@@ -6,9 +6,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/mman.h>
 
 #include "compiler.h"
+
+/* musl makes it a macro. */
+#undef mmap64
 
 struct next {
 	/* These three may be called at any time. */

@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/syscall.h>
 
 #include "runtime.h"
 
@@ -113,7 +114,7 @@ TEST(the_host_closes_our_descriptors_and_reuses_their_numbers)
 
 	runtime_start(&rt);
 	EXPECT_FALSE(readable_within(0));
-	closefrom(3);
+	must(!syscall(SYS_close_range, 3, ~0U, 0));
 	must(!pipe2(ends, O_NONBLOCK) && write(ends[1], "x", 1) == 1);
 	for (int i = 0; i < 64; i++)
 		last = dup(ends[i % 2]);

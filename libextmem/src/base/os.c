@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 #include <fcntl.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +9,11 @@
 
 /* Under 64, since Linux is slow to enlarge the table of a process that has threads. */
 #define FIRST_FD	48
+/* Our threads run a runtime's collector and finalizers, and musl's default stack is 128 KiB. */
+#define MIN_STACK_BYTES	MiB
+
+/* musl has none, and needs none: its free() gives pages back by itself. */
+int malloc_trim(size_t pad) __attribute__((weak));
 
 /*
  * An inode does not identify a descriptor: every epoll set and timer has the same one.
@@ -17,6 +21,21 @@
  * claim on their number, which tells them from one that we opened after a close.
  */
 static uint32_t claims[1 << 16];
+
+static int create_thread(pthread_t *thread, void *(*run)(void *), void *arg)
+{
+	pthread_attr_t attr;
+	size_t bytes;
+	int err = pthread_attr_init(&attr);
+
+	if (err)
+		return err;
+	if (!pthread_attr_getstacksize(&attr, &bytes) && bytes < MIN_STACK_BYTES)
+		pthread_attr_setstacksize(&attr, MIN_STACK_BYTES);
+	err = pthread_create(thread, &attr, run, arg);
+	pthread_attr_destroy(&attr);
+	return err;
+}
 
 /* The host's signals are for the host's threads. */
 int extmem_thread_start(pthread_t *thread, void *(*run)(void *), void *arg)
@@ -28,14 +47,15 @@ int extmem_thread_start(pthread_t *thread, void *(*run)(void *), void *arg)
 	err = pthread_sigmask(SIG_SETMASK, &all, &old);
 	if (err)
 		return -err;
-	err = pthread_create(thread, NULL, run, arg);
+	err = create_thread(thread, run, arg);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return -err;
 }
 
 void extmem_trim_malloc(void)
 {
-	malloc_trim(0);
+	if (malloc_trim)
+		malloc_trim(0);
 }
 
 /* With no stdio, since the caller may be an allocator's hook. A long file is cut. */

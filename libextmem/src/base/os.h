@@ -10,6 +10,20 @@
 /* Linux never sends this signal. It marks our descriptors, and wakes our own thread. */
 #define EXTMEM_SIGNAL	SIGSTKFLT
 
+#ifdef __GLIBC__
+/*
+ * For a thread's variable that is read inside malloc(), where glibc must not allocate it.
+ * musl allocates every such variable in dlopen(), and refuses a library that has this model.
+ */
+#define EXTMEM_EAGER_TLS	__attribute__((tls_model("initial-exec")))
+/* sigevent(7) has this name, and musl, but not every glibc. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id	_sigev_un._tid
+#endif
+#else
+#define EXTMEM_EAGER_TLS
+#endif
+
 int extmem_thread_start(pthread_t *thread, void *(*run)(void *), void *arg);
 void extmem_trim_malloc(void);
 ssize_t extmem_read_file(const char *path, char *text, size_t size);

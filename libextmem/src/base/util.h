@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
-/* Units, arithmetic, atomics and clocks. */
+/* Units, arithmetic, lists, atomics and clocks. */
 #ifndef EXTMEM_UTIL_H
 #define EXTMEM_UTIL_H
 
@@ -11,6 +11,8 @@
 #include <sys/param.h>
 #include <sys/types.h>
 #include <time.h>
+
+#include "queue.h"
 
 #define KiB	((uint64_t)1 << 10)
 #define MiB	((uint64_t)1 << 20)

@@ -19,6 +19,7 @@ static bool spans(const struct extmem_span *span, uintptr_t address)
 static int try_library(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *data)
 {
 	struct extmem_span span = { UINTPTR_MAX, 0 };
+	const char *slash = strrchr(info->dlpi_name, '/');
 	struct search *search = data;
 
 	for (int i = 0; i < info->dlpi_phnum; i++) {
@@ -29,7 +30,7 @@ static int try_library(struct dl_phdr_info *info, size_t size __attribute__((unu
 		span.start = MIN(span.start, start);
 		span.end = MAX(span.end, start + info->dlpi_phdr[i].p_memsz);
 	}
-	if (search->name ? strcmp(basename(info->dlpi_name), search->name) != 0 :
+	if (search->name ? strcmp(slash ? slash + 1 : info->dlpi_name, search->name) != 0 :
 			   !spans(&span, search->address))
 		return 0;
 	search->span = span;

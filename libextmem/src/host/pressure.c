@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 #include <fcntl.h>
 #include <poll.h>
-#include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -9,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "../base/base64.h"
 #include "../base/error.h"
 #include "../base/settings.h"
 #include "pressure.h"
@@ -47,7 +47,7 @@ static const char *open_sources(struct extmem_pressure *pressure)
 {
 	const char *path = extmem_settings.pressure_watch;
 	unsigned char data[256];
-	int len = b64_pton(extmem_settings.pressure_write, data, sizeof(data));
+	int len = extmem_base64_decode(extmem_settings.pressure_write, data, sizeof(data));
 	struct stat st;
 
 	if (len < 0)

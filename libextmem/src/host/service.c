@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../base/error.h"
@@ -30,7 +31,12 @@ static struct {
 	timer_t timer;
 } service = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
 
-static __thread bool on_service_thread __attribute__((tls_model("initial-exec")));
+static __thread bool on_service_thread EXTMEM_EAGER_TLS;
+
+static int signal_thread(pid_t tid, int signal)
+{
+	return syscall(SYS_tgkill, getpid(), tid, signal);
+}
 
 void extmem_service_lock(void)
 {
@@ -60,7 +66,7 @@ void extmem_service_kick(void)
 	if (on_service_thread)
 		service.again = true;
 	else if (tid)
-		tgkill(getpid(), tid, EXTMEM_SIGNAL);
+		signal_thread(tid, EXTMEM_SIGNAL);
 	errno = saved_errno;
 }
 
@@ -87,8 +93,7 @@ bool extmem_service_watch_cpu(uint64_t ns)
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = EXTMEM_SIGNAL };
 	struct itimerspec spec = { .it_value = extmem_timespec(ns) };
 
-	/* sigevent(7) names this member sigev_notify_thread_id, but glibc does not. */
-	event._sigev_un._tid = service.tid;
+	event.sigev_notify_thread_id = service.tid;
 	if (!service.has_timer)
 		service.has_timer = !timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &service.timer);
 	return service.has_timer && !timer_settime(service.timer, 0, &spec, NULL);
@@ -166,7 +171,7 @@ bool extmem_service_outlives_program(unsigned int our_threads)
 static void serve(void)
 {
 	enum extmem_cause cause = CAUSE_SIGNAL;
-	bool deaf = tgkill(getpid(), gettid(), 0);
+	bool deaf = signal_thread(gettid(), 0);
 	struct extmem_client *client;
 
 	extmem_service_lock();
@@ -250,7 +255,7 @@ static void stop(void)
 	pthread_join(service.thread, NULL);
 	/* A join returns a moment before the kernel takes the thread off the process's list. */
 	for (uint64_t end = extmem_now() + SEC / 10; extmem_now() < end; sched_yield())
-		if (tgkill(getpid(), service.last_tid, 0))
+		if (signal_thread(service.last_tid, 0))
 			break;
 	service.running = false;
 	service.stopping = false;

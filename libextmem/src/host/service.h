@@ -9,8 +9,6 @@
 #ifndef EXTMEM_HOST_SERVICE_H
 #define EXTMEM_HOST_SERVICE_H
 
-#include <sys/queue.h>
-
 #include "../base/util.h"
 
 /* Why a client is being tended. */

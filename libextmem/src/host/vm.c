@@ -52,6 +52,13 @@ static void nap(uint64_t ns)
 	nanosleep(&time, NULL);
 }
 
+static void await_post(uint64_t ns)
+{
+	struct timespec until = extmem_timespec(extmem_clock_ns(CLOCK_REALTIME) + ns);
+
+	sem_timedwait(&vm.wanted, &until);
+}
+
 static uint64_t cpu_of_other_threads(void)
 {
 	uint64_t own = extmem_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -132,11 +139,8 @@ static void park_allocator(uint64_t most_ns)
 		return;
 	extmem_parking_begin(&vm.wanted);
 	while (extmem_parking_is_awaited() && !extmem_hold_is_on() &&
-	       (left_ns = minus(began + parking_patience(most_ns), extmem_now()))) {
-		struct timespec until = extmem_timespec(extmem_clock_ns(CLOCK_REALTIME) + left_ns);
-
-		sem_timedwait(&vm.wanted, &until);
-	}
+	       (left_ns = minus(began + parking_patience(most_ns), extmem_now())))
+		await_post(left_ns);
 }
 
 static enum extmem_answer collect(void *unused __attribute__((unused)),
@@ -270,10 +274,8 @@ static bool await_machine(void)
 
 static void await_request(void)
 {
-	struct timespec end = extmem_timespec(extmem_now() + ORPHAN_NS);
-
 	if (LOAD(vm.orphaned))
-		sem_clockwait(&vm.wanted, CLOCK_MONOTONIC, &end);
+		await_post(ORPHAN_NS);
 	else
 		sem_wait(&vm.wanted);
 }

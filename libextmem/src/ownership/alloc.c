@@ -18,11 +18,12 @@ struct aligned_header {
 
 static struct {
 	pthread_mutex_t lock;
-	pthread_cond_t changed;
+	pthread_cond_t changed;	/* see start_thread() */
+	bool has_cond;
 	void *blocks;		/* linked through their first word */
 	bool running;
 	bool freeing;		/* the thread has a block in hand */
-} later = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
+} later = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static struct extmem_charge *header_of(void *block)
 {
@@ -131,7 +132,7 @@ static bool await_block(void)
 	struct timespec end = extmem_timespec(extmem_now() + LINGER_NS);
 
 	while (!later.blocks)
-		if (pthread_cond_clockwait(&later.changed, &later.lock, CLOCK_MONOTONIC, &end))
+		if (pthread_cond_timedwait(&later.changed, &later.lock, &end))
 			break;
 	return later.blocks;
 }
@@ -166,22 +167,37 @@ void extmem_frees_forked(void)
 {
 	STORE(later.running, false);
 	later.freeing = false;
-	pthread_cond_init(&later.changed, NULL);
+	later.has_cond = false;
+}
+
+/* Under the lock. No static initializer gives a condition the monotonic clock. */
+static void start_thread(void)
+{
+	pthread_condattr_t attr;
+	pthread_t thread;
+
+	if (!later.has_cond) {
+		pthread_condattr_init(&attr);
+		pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
+		pthread_cond_init(&later.changed, &attr);
+		pthread_condattr_destroy(&attr);
+		later.has_cond = true;
+	}
+	if (extmem_thread_start(&thread, free_thread, NULL))
+		return;
+	pthread_detach(thread);
+	STORE(later.running, true);
 }
 
 void extmem_free_later(void *block)
 {
-	pthread_t thread;
-
 	if (!block || (charge_of(block)->word & WORD_BYTES) < MIN_LATER_BYTES) {
 		extmem_free(block);
 		return;
 	}
 	extmem_frees_lock();
-	if (!later.running && !extmem_thread_start(&thread, free_thread, NULL)) {
-		pthread_detach(thread);
-		STORE(later.running, true);
-	}
+	if (!later.running)
+		start_thread();
 	*(void **)block = later.blocks;
 	STORE(later.blocks, block);
 	if (later.running)

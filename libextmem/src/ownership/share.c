@@ -28,6 +28,7 @@ struct store {
 static const struct extmem_record_ops holding_ops;
 static void *stores;
 static unsigned int generation;
+static struct extmem_heap *leaving;	/* twalk() passes no argument of ours */
 
 /* Inherited stores drop out of the tree, and are freed as their wrappers go. */
 void extmem_share_forked(void)
@@ -195,12 +196,12 @@ static int move(struct extmem_charge *charge, struct extmem_type *type)
 
 static const struct extmem_record_ops holding_ops = { release, get, move };
 
-static void leave_store(const void *node, VISIT visit, void *heap)
+static void leave_store(const void *node, VISIT visit, int depth __attribute__((unused)))
 {
 	struct store *store = *(struct store *const *)node;
 
 	if ((visit == postorder || visit == leaf) && store->payer &&
-	    store->payer->record.type->heap == heap)
+	    store->payer->record.type->heap == leaving)
 		pass_on(store);
 }
 
@@ -208,6 +209,7 @@ static void leave_store(const void *node, VISIT visit, void *heap)
 void extmem_share_leave(struct extmem_heap *heap)
 {
 	extmem_records_lock();
-	twalk_r(stores, leave_store, heap);
+	leaving = heap;
+	twalk(stores, leave_store);
 	extmem_records_unlock();
 }
