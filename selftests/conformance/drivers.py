@@ -69,3 +69,6 @@ for path in sorted(SUBJECTS.with_name("runtimes").glob("*.py")):
     added = runpy.run_path(str(path))["DRIVER"]
     if added and (BUILD / "lib/extmem" / added.file).exists():
         DRIVERS[added.name] = added
+
+# A build for another C library has only some of the adapters.
+DRIVERS = {name: DRIVERS[name] for name in os.environ.get("TEST_DRIVERS", "").split() or DRIVERS}

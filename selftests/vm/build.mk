@@ -17,9 +17,10 @@ $(O)/kmod/%/kernel: FORCE
 
 # BTF would need pahole. The copy under kmod-src keeps its debugging information.
 GUEST_KBUILD := CONFIG_DEBUG_INFO_BTF_MODULES=
+CROSS = $(if $(filter %-arm64,$*),aarch64-linux-gnu-)
 $(O)/kmod/%/extmem.ko: $(KMOD_SOURCES) $(O)/kmod/%/kernel
-	$(call quiet,KBUILD)$(call kbuild,$*,$$(realpath $(@D)/kdir),$(GUEST_KBUILD))
-	$(Q)strip --strip-debug -o $@ $(O)/kmod-src/$*/extmem.ko
+	$(call quiet,KBUILD)$(call kbuild,$*,$$(realpath $(@D)/kdir),$(GUEST_KBUILD) $(CROSS:%=CROSS_COMPILE=%))
+	$(Q)$(CROSS)strip --strip-debug -o $@ $(O)/kmod-src/$*/extmem.ko
 
 $(O)/kmod/%/faults.ko: selftests/vm/faults/Kbuild selftests/vm/faults/faults.c $(O)/kmod/%/kernel
 	$(call quiet,KBUILD)$(call kbuild,faults-$*,$$(realpath $(@D)/kdir),$(GUEST_KBUILD),selftests/vm/faults)

@@ -1,0 +1,7 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The preload's tests that need no compiler, for musl.sh and arm64.sh.
+. selftests/preload/common.sh
+
+tap_case sampling env LD_PRELOAD="$preload" "$built/sampling"
+tap_done
