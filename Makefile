@@ -217,7 +217,7 @@ make test-kernels
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
 make test-matrix run the runtimes' tests on other versions of them, and under gVisor
 make test-packages
-                 build the Debian packages and try them in a guest; compile for arm64
+                 install each package in a minimal root or a guest, and run programs from it
 make test-cpython
                  compare CPython's own tests with and without extmem; TESTS='gc os', WAYS='module run'
 make bench       print the benchmark tables, and then the marks that were missed
@@ -231,7 +231,8 @@ make install     install under PREFIX ($(PREFIX)) and DESTDIR; also: make uninst
 make install-dkms
                  put the module's source in /usr/src for DKMS; also: make uninstall-dkms
 make deb         build the Debian packages, in $(O)/deb
-make dist        pack the adapters for npm, pip and LuaRocks, in $(O)/dist
+make dist        build the tarball and the packages for npm, pip and LuaRocks, in $(O)/dist
+                   CC=... O=DIR DIST=$(O)/dist  add those for another CPU or C library
 make abi-record  accept a change to the exported symbols, the page or the netlink family
 make setup       install the Debian packages that the tests and checkers need
 make clean       remove $(O)/

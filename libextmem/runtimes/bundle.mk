@@ -9,12 +9,17 @@ LIBNL = $(or $(shell pkg-config $(1) libnl-genl-3.0),\
 	$(error extmem needs pkg-config and libnl-genl-3 (Debian: pkgconf libnl-genl-3-dev)))
 
 # It is never unloaded: a charge may be released, and a thread run, after dlclose().
-libextmem.so.0: $(OBJECTS)
-	$(CC) $(LDFLAGS) -shared -pthread -o $@ $^ -Wl,-soname,$@,--version-script=libextmem.map \
-		-Wl,-z,nodelete,-Bsymbolic-functions $(call LIBNL,--libs) -lresolv
+LINK = $(CC) $(LDFLAGS) -shared -pthread -o $@ -Wl,-soname,$@,--version-script=libextmem.map \
+	-Wl,-z,nodelete,-z,text,-Bsymbolic-functions
+
+# libnl goes inside, as in the ready-built packages, if the system has it as a static library.
+libextmem.so.0: streams.o $(OBJECTS)
+	$(LINK) $^ -Wl,--wrap=stdout,--wrap=stderr \
+		$(patsubst -lnl%,-l:libnl%.a,$(call LIBNL,--libs)) -lresolv 2>/dev/null || \
+	$(LINK) $(OBJECTS) $(call LIBNL,--libs) -lresolv
 
 %.o: %.c
 	$(CC) $(CFLAGS) -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-semantic-interposition \
 		-D_GNU_SOURCE -Iinclude -Ikmod -Ikmod/uapi $(call LIBNL,--cflags) -c -o $@ $<
 
-.INTERMEDIATE: $(OBJECTS)
+.INTERMEDIATE: streams.o $(OBJECTS)

@@ -10,8 +10,9 @@ else
 
 CTL_CFLAGS := -Ikmod $(call pkg_cflags,$(CTL_PKGS)) -DVERSION=\"$(VERSION)\" \
 	-Wno-unused-parameter -Wno-missing-field-initializers
-EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(wildcard libextmem/tools/*.c),$(CTL_CFLAGS),\
-	$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(CTL_PKGS)))
+CTL_SOURCES := $(wildcard libextmem/tools/*.c)
+CTL_LIBS := $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(CTL_PKGS))
+EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(CTL_SOURCES),$(CTL_CFLAGS),$(CTL_LIBS))
 ALL += $(EXTMEMCTL)
 
 $(O)/libextmem/tools/cmd_doctor.o: private CPPFLAGS += -I$(O)/generated

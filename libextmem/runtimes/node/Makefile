@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
-# What "npm install" runs, in the tree that "make dist" packs with the library's source in it.
+# Compiles the package where none of its ready-built addons loads. It runs in the tree that
+# "make dist" packs, which has the library's source in it.
 
 NODE_INCLUDE ?= $(dir $(realpath $(or $(npm_node_execpath),$(shell command -v node))))../include/node
 CFLAGS ?= -O2

@@ -6,8 +6,7 @@
 const { EventEmitter } = require('node:events');
 const { setImmediate } = require('node:timers');
 
-/** @type {import('./native').Native} */
-const native = require(`${__dirname}/../extmem.node`);
+const native = require('./addon');
 
 const YOUNG = { type: 'minor' };
 
