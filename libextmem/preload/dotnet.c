@@ -34,7 +34,7 @@ static bool is_host(void)
 	if (length <= 0)
 		return false;
 	path[length] = '\0';
-	if (!strcmp(basename(path), "dotnet"))
+	if (!strcmp(strrchr(path, '/') + 1, "dotnet"))
 		return true;
 	memcpy(path + length, CONFIG, sizeof(CONFIG));
 	/* A trimmed program brings a runtime that could not load the hook, and would abort. */

@@ -15,8 +15,8 @@ LINK = $(CC) $(LDFLAGS) -shared -pthread -o $@ -Wl,-soname,$@,--version-script=l
 # libnl goes inside, as in the ready-built packages, if the system has it as a static library.
 libextmem.so.0: streams.o $(OBJECTS)
 	$(LINK) $^ -Wl,--wrap=stdout,--wrap=stderr \
-		$(patsubst -lnl%,-l:libnl%.a,$(call LIBNL,--libs)) -lresolv 2>/dev/null || \
-	$(LINK) $(OBJECTS) $(call LIBNL,--libs) -lresolv
+		$(patsubst -lnl%,-l:libnl%.a,$(call LIBNL,--libs)) 2>/dev/null || \
+	$(LINK) $(OBJECTS) $(call LIBNL,--libs)
 
 %.o: %.c
 	$(CC) $(CFLAGS) -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-semantic-interposition \

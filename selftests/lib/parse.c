@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sizes, and the files that tell the room. */
+/* Sizes, Base64, and the files that tell the room. */
 #include <kselftest_harness.h>
 
+#include "../../libextmem/src/base/base64.h"
 #include "../../libextmem/src/limits/room.h"
 #include "../helpers.h"
 
@@ -70,6 +71,29 @@ TEST(fields_are_matched_whole)
 	EXPECT_EQ(4096, extmem_parse_field(text, "MemTotal:"));
 	EXPECT_EQ(0, extmem_parse_field(text, "file"));
 	EXPECT_FALSE(extmem_parse_number("max\n", &value));
+}
+
+TEST(base64_is_decoded_strictly)
+{
+	static const char *const good[][2] = {
+		{ "", "" }, { "Zg==", "f" }, { "Zm8=", "fo" }, { "Zm9v", "foo" },
+		{ " Zm9v\nYg= =\n", "foob" }, { "+/+/Zm9v", "\xfb\xff\xbf" "foo" },
+	};
+	static const char *const bad[] = { "Z", "Zg", "Zg=", "Zg===", "A===", "====", "Zh==", "Zm9=",
+					   "Zg==Zg==", "Zm-v", "Zm9\xf6", "Zm9vYmFyYg==" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		char data[7] = "";
+
+		EXPECT_EQ(strlen(good[i][1]), extmem_base64_decode(good[i][0], (void *)data, 6));
+		EXPECT_STREQ(good[i][1], data);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		unsigned char data[6];
+
+		EXPECT_EQ(-EINVAL, extmem_base64_decode(bad[i], data, sizeof(data)))
+			TH_LOG("'%s'", bad[i]);
+	}
 }
 
 TEST(slab_is_no_room_while_it_falls)

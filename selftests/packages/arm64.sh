@@ -1,29 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The library and the module compile for arm64, with no warning. Nothing is run.
+# The library, and the module for Linux 6.1, compile for arm64 with no warning.
+# selftests/ports/arm64.sh runs them.
 . selftests/tap.sh
 
-root=$(selftests/vm/cache arm64) || exit
-
-# cross_builds FILE SETTING...
+# cross_builds FILE
 cross_builds()
 {
-	env -u MAKEFLAGS make -sj"$(nproc)" O="$tmp" "$tmp/$1" "${@:2}"
+	KCFLAGS=-Werror selftests/ports/make arm64 -sj"$(nproc)" O="$tmp" "$tmp/$1"
 	assert_match "$(readelf -h "$tmp/$1")" 'Machine: +AArch64'
 }
 
-library_compiles()
-{
-	export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig
-	cross_builds lib/libextmem.so CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
-		LDFLAGS="-L$root/lib/aarch64-linux-gnu -Wl,--no-undefined"
-}
-
+tap_case library_compiles cross_builds lib/libextmem.so
 # modpost fails on a symbol that Debian's arm64 kernel does not export.
-module_compiles()
-{
-	export CROSS_COMPILE=aarch64-linux-gnu- KCFLAGS=-Werror
-	cross_builds extmem.ko KDIR="$(realpath "$root/build")"
-}
-
-tap_run library_compiles module_compiles
+tap_case module_compiles cross_builds kmod/6.1-arm64/extmem.ko
+tap_done

@@ -12,23 +12,18 @@ PORT_DEPS := $(O)/env.sh $(LIBEXTMEM_SO) $(PRELOAD_SO) $(LUA_FRAME) \
 	$(filter $(O)/lua/% $(DRIVERS_DIR)/lua% $(DRIVERS_DIR)/$(SONAME),$(ALL)) \
 	$(filter-out %/operators.so,$(call ported,$(TEST_DEPS),preload))
 
-# The conformance suite has rules for these only where Node and Python can be tested too.
-LUA_SUBJECTS := $(if $(SUBJECT_LIBRARIES),,$(foreach v,$(LUA_VERSIONS),\
-	$(call lua_program,$(v),$(O)/selftests/conformance/native-$(v).so,\
-		$(addprefix selftests/conformance/subjects/,lua.c native.c),,-shared)))
-
 MUSL_HOST_TESTS := $(call selected,$(call ported,$(HOST_TESTS),lib references runtimes/lua) \
 	selftests/ports/preload.sh selftests/ports/musl-conformance.sh)
-MUSL_GUEST_TESTS := $(call selected,$(LINK_TEST))
+MUSL_GUEST_TESTS := $(call selected,$(LINK_TEST) selftests/ports/packages.sh)
 
-$(O)/musl.args: $(PORT_DEPS) $(MUSL_HOST_TESTS) $(MUSL_GUEST_TESTS) $(LUA_SUBJECTS) FORCE
+$(O)/musl.args: $(PORT_DEPS) $(MUSL_HOST_TESTS) $(MUSL_GUEST_TESTS) $(SUBJECT_LIBRARIES) FORCE
 	$(Q)echo $(call suite,host,$(MUSL_HOST_TESTS)) $(call suite,6.12,$(MUSL_GUEST_TESTS)) >$@
 
 # The library's tests that a guest runs with the module are among the host's too, built plain.
 ARM64_TESTS := $(call selected,$(call ported,$(GUEST_TESTS),kmod lib preload runtimes/lua) \
 	$(filter-out $(GUEST_TESTS) $(GUEST_TESTS:$(O)/%=$(O)/asan/%),\
 		$(call ported,$(HOST_TESTS),kmod lib references)) \
-	selftests/ports/preload.sh)
+	selftests/ports/preload.sh selftests/ports/packages.sh)
 # An emulated arm64 is this many times slower than the guests that the limits are for.
 ARM64_SLOWDOWN := 4
 

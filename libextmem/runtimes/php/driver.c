@@ -70,7 +70,9 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 static void trim(void *ctx)
 {
 	zend_mm_gc(zend_mm_get_heap());
+#ifdef __GLIBC__
 	malloc_trim(0);
+#endif
 }
 
 static const struct extmem_driver driver = {

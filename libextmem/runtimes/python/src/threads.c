@@ -176,7 +176,7 @@ static void choose_among(PyObject *frames, enum extmem_reach why)
 	if (!threads)
 		return;
 	while (PyDict_Next(frames, &at, &ident, NULL))
-		threads[count++] = PyLong_AsUnsignedLong(ident);
+		threads[count++] = (pthread_t)PyLong_AsUnsignedLong(ident);
 	index = extmem_runtime_allocator(driver_runtime, threads, count, why);
 	at = 0;
 	for (int i = 0; index >= 0 && PyDict_Next(frames, &at, NULL, &frame); i++) {
