@@ -9,6 +9,9 @@ PRELOAD_CFLAGS := -fPIC -fvisibility=hidden -fno-builtin -fexceptions -fno-omit-
 ALL += $(call program,$(PRELOAD_SO),$(wildcard libextmem/preload/*.c),$(PRELOAD_CFLAGS),\
 	-shared -z now -z nodelete -z defs)
 
+# glibc's loader would look in vain for musl, and not start the child. So that build names no C library.
+$(PRELOAD_SO): private LDLIBS += $(if $(filter musl,$(DIST_LIBC)),-nolibc -z undefs)
+
 INSTALLERS += install-preload
 UNINSTALLERS += uninstall-preload
 

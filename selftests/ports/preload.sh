@@ -4,4 +4,6 @@
 . selftests/preload/common.sh
 
 tap_case sampling env LD_PRELOAD="$preload" "$built/sampling"
+# Beside the build for musl, this machine's own programs use glibc.
+tap_case "the system's shell runs" prints ran env LD_PRELOAD="$preload" bash -c '(echo ran) | cat'
 tap_done
