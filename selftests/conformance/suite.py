@@ -37,6 +37,10 @@ class Tap:
         print(f"1..{self.count}", flush=True)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--driver", help="run only the tests of this driver")
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(ability): for the drivers that declare it")
@@ -62,16 +66,25 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("mode", MODES)
 
 
-def pytest_collection_modifyitems(items):
+def arguments_of(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def driver_of(item):
+    """A test that takes no driver is Python's, unless its name or its file's says Node."""
+    return str(arguments_of(item).get("driver", "node" if "test_node" in item.nodeid else "python"))
+
+
+def pytest_collection_modifyitems(config, items):
     def has_its_mode(item):
-        given = item.callspec.params if hasattr(item, "callspec") else {}
+        given = arguments_of(item)
         if "driver" not in given:
             return True
         # Where no driver suits a test, pytest gives it a placeholder.
         driver = given["driver"]
         return isinstance(driver, Driver) and given.get("mode") not in set(MODES) - set(driver.modes)
 
-    items[:] = filter(has_its_mode, items)
+    items[:] = [item for item in items if has_its_mode(item) and config.option.driver in (None, driver_of(item))]
 
 
 @pytest.fixture

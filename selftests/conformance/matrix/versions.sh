@@ -1,124 +1,211 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# usage: versions.sh [PYTEST_OPTION...]
+# usage: [PLATFORMS=REGEX] versions.sh [PYTEST_OPTION...]
 #
-# The same build, on other versions of the runtimes; and on .NET, which Debian lacks.
+# The same build, on each version of each runtime. A case is called "PLATFORM: TESTS", in the
+# words of the table in Documentation/platforms.rst, which table.py compares with the results.
 . selftests/runtimes/common.sh
 
-SUITES=(selftests/conformance/test_*.py selftests/harm/test_*.py)
 given=("$@")
 
-# from_conda_forge NAME PACKAGE: make that environment once, and print its folder.
+# from_conda_forge NAME PACKAGE...: make that environment once, and print its folder.
 from_conda_forge()
 {
 	local folder=${XDG_CACHE_HOME:-$HOME/.cache}/extmem/matrix/$1
 
-	if [[ ! -d $folder/bin ]]; then
+	if [[ ! -d $folder/conda-meta ]]; then
 		command -v micromamba >/dev/null || fail "micromamba is needed to install $2"
-		micromamba create -qy -p "$folder" --override-channels -c conda-forge "$2" >&2 || return
+		micromamba create -qy -p "$folder" --override-channels -c conda-forge "${@:2}" >&2 || return
 	fi
 	echo "$folder"
 }
 
-# failures_of COMMAND...: of the TAP that it prints, keep what went wrong.
-failures_of()
-{
-	"$@" | grep -v '^ok '
-}
-
-other_drivers()
-{
-	(cd selftests/conformance && /usr/bin/python3 -Bc \
-		'import drivers; print(*drivers.DRIVERS.keys() - {"python"}, sep=" or ")')
-}
-
-# 3.13.0 and 3.14.0 count the threads at fork() differently from the releases after them.
-on_python()
-{
-	TEST_PYTHON=$(from_conda_forge "py$1" "python=$1")/bin/python3
-	export TEST_PYTHON
-	failures_of selftests/conformance/pytest "${SUITES[@]}" \
-		-k "not ($(other_drivers) or test_denied)" "${given[@]}"
-}
-
-on_node()
-{
-	TEST_NODE=$(from_conda_forge "node$1" "nodejs=$1")/bin/node
-	# This node finds its libraries through /proc, which one test takes away.
-	export TEST_NODE LD_LIBRARY_PATH=$LD_LIBRARY_PATH:${TEST_NODE%/bin/node}/lib
-	failures_of selftests/conformance/pytest "${SUITES[@]}" -k node "${given[@]}"
-}
-
-on_java()
-{
-	TEST_JAVA=$(from_conda_forge "java$1" "openjdk=$1")/lib/jvm/bin/java
-	export TEST_JAVA
-	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k java "${given[@]}"
-}
-
-# build FILE VARIABLE=VALUE...: make everything, and that file of the suite's.
+# build FILE VARIABLE=VALUE...: make everything, and that file of the tests'.
 build()
 {
 	local out
 
 	out=$(realpath --relative-base . "$EXTMEM_BUILD")
-	make -s O="$out" "${@:2}" all "$out/selftests/conformance/$1"
+	make -s O="$out" "${@:2}" all "$out/selftests/$1"
 }
 
-on_go()
+# is_version VERSION COMMAND...: the command says so, and the table cannot name another.
+is_version()
 {
-	build "subject-go$1" GO="$(from_conda_forge "go$1" "go-nocgo=$1")/bin/go" GO_NAME="subject-go$1"
-	export TEST_GO_SUBJECT=$EXTMEM_BUILD/selftests/conformance/subject-go$1
-	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k '[go or -go' "${given[@]}"
+	assert_match "$("${@:2}" 2>&1)" "(^|[^0-9.])${1//./\\.}[^0-9]"
 }
 
-on_dotnet()
+# --- Each of these takes a version and where it is from, and has the tests use that runtime.
+
+use_python()
 {
-	build subject.dll DOTNET="$(selftests/field/packages dotnet)/lib/dotnet/dotnet"
+	local version=${1%t} kind='' packages
+
+	packages=("python=$version")
+	[[ $1 != *t ]] || kind=free-threading packages+=(python-freethreading)
+	export TEST_PYTHON=/usr/bin/python3
+	[[ $2 == Debian ]] || TEST_PYTHON=$(from_conda_forge "py$1" "${packages[@]}")/bin/python3
+	is_version "$version" "$TEST_PYTHON" -VV
+	assert_eq "$("$TEST_PYTHON" -VV | grep -o free-threading)" "$kind"
+	[[ -z $kind ]] || build "runtimes/python/binding$("$TEST_PYTHON-config" --extension-suffix)" \
+		FREE_THREADED_PYTHONS="$TEST_PYTHON"
+}
+
+use_node()
+{
+	TEST_NODE=$(from_conda_forge "node$1" "nodejs=$1")/bin/node
+	# This node finds its libraries through /proc, which one test takes away.
+	export TEST_NODE LD_LIBRARY_PATH=$LD_LIBRARY_PATH:${TEST_NODE%/bin/node}/lib
+	is_version "$1" "$TEST_NODE" -p process.versions.node
+}
+
+use_lua()
+{
+	export TEST_LUA=lua$1
+	is_version "$1" "$TEST_LUA" -v
+}
+
+use_luajit()
+{
+	is_version "$1" luajit -v
+}
+
+use_java()
+{
+	export TEST_JAVA=java
+	[[ $2 == Debian ]] || TEST_JAVA=$(from_conda_forge "java$1" "openjdk=$1")/lib/jvm/bin/java
+	is_version "$1" "$TEST_JAVA" --version
+}
+
+use_ruby()
+{
+	export TEST_RUBY=ruby
+	[[ $2 == Debian ]] || TEST_RUBY=$(from_conda_forge "ruby$1" "ruby=$1")/bin/ruby
+	is_version "$1" "$TEST_RUBY" -v
+}
+
+use_go()
+{
+	local go=go
+
+	if [[ $2 != Debian ]]; then
+		go=$(from_conda_forge "go$1" "go-nocgo=$1")/bin/go
+		build "conformance/subject-go$1" GO="$go" GO_NAME="subject-go$1"
+		export TEST_GO_SUBJECT=$EXTMEM_BUILD/selftests/conformance/subject-go$1
+	fi
+	is_version "$1" "$go" version
+}
+
+use_dotnet()
+{
+	build conformance/subject.dll DOTNET="$(selftests/field/packages dotnet)/lib/dotnet/dotnet"
 	TEST_DOTNET=$(from_conda_forge "dotnet$1" "dotnet-runtime=$1")/lib/dotnet/dotnet
 	export TEST_DOTNET
-	failures_of selftests/conformance/pytest selftests/conformance/{test_*,matrix/starts}.py \
-		selftests/harm/test_denied.py -k dotnet "${given[@]}"
+	is_version "$1" "$TEST_DOTNET" --list-runtimes
 }
 
-on_ruby()
+use_r()
 {
-	TEST_RUBY=$(from_conda_forge "ruby$1" "ruby=$1")/bin/ruby
-	export TEST_RUBY
-	failures_of selftests/conformance/pytest selftests/conformance/test_*.py -k ruby "${given[@]}"
+	export TEST_R=Rscript
+	[[ $2 == Debian ]] || TEST_R=$(from_conda_forge "r$1" "r-base=$1")/bin/Rscript
+	is_version "$1" "$TEST_R" --version
 }
 
-on_r()
+use_gjs()
 {
-	TEST_R=$(from_conda_forge "r$1" "r-base=$1")/bin/Rscript
-	export TEST_R
-	failures_of selftests/conformance/pytest selftests/conformance/{,scripting/}test_*.py \
-		-k '[r] or [r- or -r-' "${given[@]}"
+	export TEST_GJS=gjs
+	is_version "$1" gjs --version
 }
 
-# This PHP has no FFI for the subject, so it runs a real program. Debian's driver leaves it alone.
-on_php()
+use_php()
 {
-	local bin own=$EXTMEM_BUILD/php$1 program=selftests/field/programs/feeds.php
+	php=php
+	[[ $2 == Debian ]] || php=$(from_conda_forge "php$1" "php=$1")/bin/php
+	is_version "$1" "$php" -v
+}
 
-	bin=$(from_conda_forge "php$1" "php=$1")/bin
-	make -s O="$own" PHP_CONFIG="$bin/php-config" \
+use_gvisor()
+{
+	is_version "$1" runsc --version
+}
+
+# --- The tests, of the driver in $driver.
+
+# results_of COMMAND...: of the TAP that it prints, keep what went wrong and the count.
+results_of()
+{
+	"$@" | tee "$tmp/tap" | grep -v '^ok '
+	echo "# $(grep -v '# SKIP' "$tmp/tap" | grep -c '^ok ') passed" >&"$notes"
+}
+
+suite()
+{
+	results_of selftests/conformance/pytest --driver "$driver" "$@" "${given[@]}"
+}
+
+test_api() { TEST_LUA=${TEST_LUA-luajit} results_of "selftests/runtimes/${driver%jit}/api.sh"; }
+test_conformance() { suite selftests/conformance/{,scripting/}test_*.py; }
+test_harm() { suite selftests/harm/test_{programs,scripts}.py; }
+test_denied() { suite selftests/harm/test_denied.py; }
+test_starts() { suite selftests/conformance/matrix/starts.py; }
+test_sandbox() { results_of selftests/conformance/pytest selftests/harm/gvisor.py "${given[@]}"; }
+test_parallel() { suite selftests/conformance/matrix/free_threaded.py; }
+
+# conda-forge's PHP has no FFI for the subject, so it runs a real program. Debian's driver leaves it alone.
+test_program()
+{
+	local own=$EXTMEM_BUILD/php$version program=selftests/field/programs/feeds.php
+
+	make -s O="$own" PHP_CONFIG="$php-config" \
 		"$own"/lib/{extmem/php.so,extmem/libextmem.so.0,libextmem-preload.so}
-	excess -ge 512 extmemctl run "$bin/php" "$program"
-	excess -le 128 env LD_PRELOAD="$own/lib/libextmem-preload.so" "$bin/php" "$program"
+	excess -ge 512 extmemctl run "$php" "$program"
+	excess -le 128 env LD_PRELOAD="$own/lib/libextmem-preload.so" "$php" "$program"
 }
 
-for version in 3.12 3.13.0 3.14.0 3.15; do
-	tap_case "Python $version" on_python $version
+one_case()
+{
+	"use_$driver" "$version" "$from"
+	"test_$1"
+}
+
+# platform NAME DRIVER VERSION FROM TESTS...
+platform()
+{
+	local name="$1 $3" driver=$2 version=$3 from=$4 tests
+
+	for tests in "${@:5}"; do
+		[[ ! "$name: $tests" =~ ${PLATFORMS:-.} ]] || tap_case "$name, $from: $tests" one_case "$tests"
+	done
+}
+
+platform Python python 3.11 Debian api conformance harm
+# 3.13.0 and 3.14.0 count the threads at fork() differently from the releases after them.
+for each in 3.12 3.13.0 3.14.0 3.15; do
+	platform Python python $each conda-forge api conformance harm
 done
-tap_case 'Node 24' on_node 24
-tap_case 'Java 25' on_java 25
-tap_case 'Go 1.26' on_go 1.26
-tap_case '.NET 8' on_dotnet 8
-tap_case '.NET 10' on_dotnet 10
-tap_case 'Ruby 3.3' on_ruby 3.3
-tap_case 'Ruby 4.0' on_ruby 4.0
-tap_case 'R 4.6' on_r 4.6
-tap_case 'PHP 8.5' on_php 8.5
+platform Python python 3.13t conda-forge api conformance harm parallel
+platform Python python 3.14t conda-forge api conformance harm parallel denied
+for each in 20 24 26; do
+	platform Node node $each conda-forge api conformance harm denied
+done
+for each in 5.1 5.2 5.3 5.4; do
+	platform Lua lua $each Debian api conformance harm
+done
+platform LuaJIT luajit 2.1 Debian api conformance harm
+platform OpenJDK java 17 Debian conformance
+platform OpenJDK java 25 conda-forge conformance
+platform Ruby ruby 3.1 Debian conformance
+platform Ruby ruby 3.3 conda-forge conformance
+platform Ruby ruby 4.0 conda-forge conformance
+platform Go go 1.19 Debian conformance
+platform Go go 1.26 conda-forge conformance
+platform .NET dotnet 8 conda-forge conformance denied starts
+platform .NET dotnet 10 conda-forge conformance denied starts
+platform PHP php 8.2 Debian conformance
+platform PHP php 8.5 conda-forge program
+platform R r 4.2 Debian conformance denied starts
+platform R r 4.6 conda-forge conformance
+platform gjs gjs 1.74 Debian conformance denied starts
+platform gVisor gvisor 20221219 Debian sandbox
 tap_done

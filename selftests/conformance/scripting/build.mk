@@ -2,8 +2,6 @@
 # The subjects of gjs and R, whose packages are too large for "make test".
 
 MATRIX_PACKAGES += gjs gobject-introspection libgirepository1.0-dev r-base-core libjs-highlight.js
-MATRIX_TESTS += selftests/conformance/scripting/matrix.sh
-$(call test_timeout,selftests/conformance/scripting/matrix.sh,1800)
 
 ifneq ($(SUBJECT_LIBRARIES),)
 

@@ -56,6 +56,9 @@ def background(blocks):
 
 
 def plant():
+    # Without generations, the growth from importing this in sleep() would collect the canary.
+    if "t" in sys.abiflags:
+        __import__("asyncio")
     canary = Block(True)
     gc.collect()
     del canary
