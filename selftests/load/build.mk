@@ -3,7 +3,7 @@
 LOAD_DIR := selftests/load
 LOAD_LIBS := $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS)
 LOAD_GENERATOR := $(call program,$(O)/bin/extmem-load,$(wildcard $(LOAD_DIR)/generator/*.c),,$(LOAD_LIBS))
-ALL += $(LOAD_GENERATOR)
+ALL += $(if $(filter glibc,$(DIST_LIBC)),$(LOAD_GENERATOR),$(call leave_out,extmem-load: it needs glibc))
 
 TEST_DEPS += $(call program,$(O)/$(LOAD_DIR)/liar,$(LOAD_DIR)/workers/liar.c,,$(LOAD_LIBS))
 TEST_DEPS += $(call program,$(O)/$(LOAD_DIR)/dentries,$(LOAD_DIR)/workers/dentries.c)

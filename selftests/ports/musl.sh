@@ -16,7 +16,7 @@ prefix=$(selftests/vm/cache musl) || exit
 # The tool is the one for glibc. It takes the preload from beside the folder that it is in.
 the_tests_pass()
 {
-	port_make dist-tarball
+	port_make all dist-tarball
 	install -D -t "$build/bin" "$EXTMEM_BUILD/bin/extmemctl"
 	PATH=$prefix/bin:$PATH run_port_tests
 }
