@@ -118,7 +118,7 @@ static void reach(void *ctx, enum extmem_reach why)
 
 	if (!Py_IsInitialized())
 		return;
-	gil = PyGILState_Ensure();
+	gil = gil_take();
 	if (started)
 		threads_reach(why);
 	PyGILState_Release(gil);
@@ -276,7 +276,7 @@ static void start_watching(void)
 
 	if (!Py_IsInitialized())
 		return;
-	gil = PyGILState_Ensure();
+	gil = gil_take();
 	if (started && !driver_runtime &&
 	    !extmem_runtime_create(&driver, NULL, NULL, &driver_runtime))
 		extmem_runtime_watch(driver_runtime);

@@ -34,6 +34,9 @@ extern struct extmem_runtime *driver_runtime;	/* this copy's; NULL while it is d
 struct extmem_runtime *driver_start(void);
 EXTMEM_API void extmem_python_start(void);
 
+/* gil.c */
+PyGILState_STATE gil_take(void);
+
 /* threads.c; with the GIL */
 void threads_start(void);
 void threads_reach(enum extmem_reach why);
