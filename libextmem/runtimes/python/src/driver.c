@@ -120,7 +120,7 @@ static void reach(void *ctx, enum extmem_reach why)
 
 	if (!Py_IsInitialized())
 		return;
-	gil = PyGILState_Ensure();
+	gil = gil_take();
 	if (started && driver_runtime)
 		threads_reach(why);
 	PyGILState_Release(gil);
@@ -304,7 +304,7 @@ static void start_watching(void)
 
 	if (!Py_IsInitialized())
 		return;
-	gil = PyGILState_Ensure();
+	gil = gil_take();
 	Py_BEGIN_CRITICAL_SECTION(gc_module);
 	if (started && !driver_runtime && !create_runtime())
 		extmem_runtime_watch(driver_runtime);

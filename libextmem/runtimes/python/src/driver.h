@@ -52,6 +52,9 @@ bool driver_fits(void);
 struct extmem_runtime *driver_start(void);
 EXTMEM_API void extmem_python_start(void);
 
+/* gil.c */
+PyGILState_STATE gil_take(void);
+
 /* threads.c; with the GIL, or with a thread state where there is none */
 void threads_start(void);
 void threads_reach(enum extmem_reach why);
