@@ -215,7 +215,7 @@ make test-kernels
                  run the guest's tests on Debian's newest kernel, and the loads on
                  every kernel REPEAT (3) times; TESTS= chooses
 make test-debug  run the module's tests on a kernel with KASAN, lockdep and kmemleak
-make test-matrix run the runtimes' tests on other versions of them, and under gVisor
+make test-matrix run the tests on each platform in the manual's table; PLATFORMS='Node 26' chooses
 make test-packages
                  install each package in a minimal root or a guest, and run programs from it
 make test-cpython

@@ -13,7 +13,7 @@ mkdir -p "$home/extmem/node" "$tap_dir/bare"
 cp "$preload" "$home"
 cp "$preload" "$tap_dir/bare"
 ln -s "$home/${preload##*/}" "$tap_dir"
-for name in python lua5.4 luajit; do
+for name in python lua5.{1,2,3,4} luajit; do
 	cp "$built/mock_driver.so" "$home/extmem/$name.so"
 done
 echo 'console.log("driver")' >"$home/extmem/node/preloaded.js"
@@ -27,7 +27,7 @@ run()
 starts() { prints $'driver\nok' run "$@"; }
 is_left_alone() { prints ok run "$@"; }
 
-say_ok=('lua5.4 -e print"ok"' 'luajit -e print"ok"' 'node -p "ok"' "$python -c print('ok')")
+say_ok=(lua5.{1,2,3,4}' -e print"ok"' 'luajit -e print"ok"' 'node -p "ok"' "$python -c print('ok')")
 
 each_runtime_starts_its_driver_unless_it_is_off_or_missing()
 {
@@ -160,17 +160,19 @@ lua_children_start_afresh()
 		'os.execute("lua5.4 -e \"print(os.getenv[[LUA_INIT]])\"; printenv LUA_INIT")'
 }
 
-lua_is_left_alone_if_old_embedded_or_told_to_ignore_the_environment()
+lua_is_left_alone_if_embedded_or_told_to_ignore_the_environment()
 {
 	local script='print(os.getenv("LUA_INIT") or os.getenv("LUA_INIT_5_4") or "ok")'
 
 	cp "$(command -v luajit)" "$tmp/editor"
-	for command in lua5.1 lua5.3 'lua5.4 -E' 'luajit -E' "$tmp/editor"; do
+	for command in 'lua5.2 -E' 'lua5.4 -E' 'luajit -E' "$tmp/editor"; do
 		is_left_alone $command -e "$script"
 	done
 }
 
-tap_case "Lua 5.4 runs the user's init" lua_runs_the_users_init lua5.4
+for version in 5.1 5.2 5.3 5.4; do
+	tap_case "Lua $version runs the user's init" lua_runs_the_users_init lua$version
+done
 tap_case "LuaJIT runs the user's init" lua_runs_the_users_init luajit
 tap_run each_runtime_starts_its_driver_unless_it_is_off_or_missing other_programs_keep_their_environment \
 	python_starts_whatever_its_options python_starts_in_a_venv_and_a_console_script \
@@ -178,4 +180,4 @@ tap_run each_runtime_starts_its_driver_unless_it_is_off_or_missing other_program
 	python_ignores_a_driver_that_does_not_load node_keeps_the_users_options \
 	node_does_not_inherit_the_addition node_is_left_alone_under_the_permission_model \
 	node_is_left_alone_with_a_snapshot node_still_takes_options_from_an_env_file lua_children_start_afresh \
-	lua_is_left_alone_if_old_embedded_or_told_to_ignore_the_environment
+	lua_is_left_alone_if_embedded_or_told_to_ignore_the_environment
