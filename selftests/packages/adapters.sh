@@ -3,35 +3,24 @@
 # Each adapter through its own package manager, with no libextmem installed.
 . selftests/packages/common.sh
 
-dist=$EXTMEM_BUILD/dist
-version=$(pkg-config --modversion extmem)
-node_path=$(dirname "$(realpath "$(command -v node)")"):/usr/bin:/bin
-
-make_dist()
-{
-	env -u MAKEFLAGS make -sj"$(nproc)" dist O="$EXTMEM_BUILD"
-}
-
 npm_installs_the_tarball()
 {
-	local here=(env -C "$tmp" PATH="$node_path" HOME="$tmp" CFLAGS=-O0)
+	local here=(env -C "$tmp" PATH="$node_path")
 
-	echo '{}' >"$tmp/package.json"
-	outside "${here[@]}" npm install --offline --no-audit "$dist/extmem-$version.tgz"
+	npm_install --ignore-scripts "$dist/extmem-$version.tgz"
 	cp libextmem/examples/frames.js "$tmp"
 	assert_status 0 outside "${here[@]}" node -r extmem/watch frames.js
 	assert_match "$out" '^peak [0-9]{1,2} MiB'
 	outside "${here[@]}" node --input-type=module -e 'import { getSize } from "extmem"; getSize({})'
 	test -e "$(outside "${here[@]}" node -p 'require("extmem/headers")')/extmem/node.h"
-	assert_loads "$tmp/node_modules/extmem/libextmem.so.0" "${here[@]}" \
-		node -r extmem -p 'fs.readFileSync("/proc/self/maps", "utf8")'
+	assert_loads "$tmp"/node_modules/extmem/prebuilds/linux-"$(node -p process.arch)"-glibc/libextmem.so.0 \
+		"${here[@]}" node -r extmem -p 'fs.readFileSync("/proc/self/maps", "utf8")'
 }
 
 # pip_installs FILE
 pip_installs()
 {
-	outside CFLAGS=-O0 /usr/bin/python3 -m pip install --no-index --no-build-isolation --no-cache-dir \
-		--target "$tmp" "$1"
+	pip_install "$1"
 	assert_flat '\w+' PYTHONPATH="$tmp" python3 -m extmem "$jobs/stream.py"
 	test -e "$tmp/extmem/include/extmem/python.h" -a -e "$tmp/extmem/py.typed"
 	assert_loads "$tmp/extmem/libextmem.so.0" PYTHONPATH="$tmp" \
@@ -53,6 +42,6 @@ luarocks_makes_the_rock()
 }
 
 tap_case 'make dist' make_dist
-tap_case 'pip installs the wheel' pip_installs "$dist/extmem-$version"-cp311-abi3-*.whl
+tap_case 'pip installs the wheel' pip_installs "$dist/extmem-$version"-cp311-abi3-manylinux_*_"$(uname -m)".whl
 tap_case 'pip installs the sdist' pip_installs "$dist/extmem-$version.tar.gz"
 tap_run npm_installs_the_tarball luarocks_makes_the_rock

@@ -1,11 +1,49 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the tests of installed copies share.
-. selftests/tap.sh
+. selftests/runtimes/common.sh
 
 top=$PWD
-# shellcheck disable=SC2034
 jobs=$top/selftests/packages
+dist=$EXTMEM_BUILD/dist
+version=$(pkg-config --modversion extmem)
+node_path=$(dirname "$(realpath "$(command -v node)")"):/usr/bin:/bin
+
+# make_dist [SETTING...]
+make_dist()
+{
+	env -u MAKEFLAGS make -sj"$(nproc)" dist O="$EXTMEM_BUILD" "$@"
+}
+
+# Print the URL of a repository that has the tree as it stands, committed or not.
+git_url()
+{
+	local git=(git --git-dir "$tap_dir/extmem.git" --work-tree "$top"
+		   -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false)
+
+	if [[ ! -d $tap_dir/extmem.git ]]; then
+		git init -q --bare "$tap_dir/extmem.git"
+		echo "${EXTMEM_BUILD#"$top"}/" >"$tap_dir/exclude"
+		"${git[@]}" -c core.excludesFile="$tap_dir/exclude" add -A
+		"${git[@]}" commit -qm tree
+	fi
+	echo "file://$tap_dir/extmem.git"
+}
+
+# npm_install [OPTION...] PACKAGE...: into $tmp, with this machine's Node and compiler.
+npm_install()
+{
+	[[ -e $tmp/package.json ]] || echo '{}' >"$tmp/package.json"
+	outside env -C "$tmp" PATH="$node_path" HOME="$tmp" CFLAGS=-O0 \
+		npm install --offline --no-audit --no-update-notifier "$@"
+}
+
+# pip_install PACKAGE: likewise.
+pip_install()
+{
+	outside CFLAGS=-O0 /usr/bin/python3 -m pip install --no-index --no-build-isolation --no-cache-dir \
+		--target "$tmp" "$1"
+}
 
 # Run a command as somebody who has never seen the build.
 outside()

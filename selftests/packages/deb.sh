@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # "make deb", and then its packages in a guest.
-. selftests/tap.sh
+. selftests/packages/minimal.sh
 
 debs=$EXTMEM_BUILD/deb
 
@@ -24,9 +24,27 @@ only_libextmem0_has_the_library()
 	assert_status 1 grep libextmem.so "$tmp/files"
 }
 
+the_preload_package_has_every_driver()
+{
+	dpkg -x "$debs"/libextmem-preload_*.deb "$tmp"
+	diff <(cd "$EXTMEM_BUILD/lib/extmem" && find . -type f ! -iname '*dotnet*' ! -name '*.dll' | sort) \
+		<(cd "$tmp"/usr/lib/*/extmem && find . -type f | sort)
+}
+
 lintian_finds_no_error_or_warning()
 {
 	lintian --allow-root --fail-on error,warning "$debs"/*.changes
+}
+
+# Unlike the other packages, these depend on Debian's libnl.
+preload_and_drivers_keep_programs_bounded()
+{
+	new_root
+	(cd "$tmp" && apt-get -q download libnl-3-200 libnl-genl-3-200)
+	cp "$debs"/{libextmem0,libextmem-preload}_*.deb "$tmp"
+	bwrap --unshare-all --uid 0 --gid 0 --bind "$root" / --proc /proc --dev /dev --bind "$tmp" /tmp \
+		--clearenv --setenv PATH /usr/sbin:/usr/bin sh -c 'dpkg -i /tmp/*.deb'
+	every_runtime_is_bounded env LD_PRELOAD=libextmem-preload.so
 }
 
 # DKMS hooks into the kernel's packages, so it is installed only in the guest.
@@ -38,4 +56,5 @@ they_work_in_a_guest()
 }
 
 tap_run make_deb_gives_seven_packages_of_this_version only_libextmem0_has_the_library \
-	lintian_finds_no_error_or_warning they_work_in_a_guest
+	the_preload_package_has_every_driver lintian_finds_no_error_or_warning \
+	preload_and_drivers_keep_programs_bounded they_work_in_a_guest

@@ -7,19 +7,6 @@ clone=$tap_dir/clone
 prefix=$tap_dir/prefix
 stage="$tap_dir/a stage"
 
-# The tree as it stands, committed or not.
-make_clone()
-{
-	local git=(git --git-dir "$tap_dir/extmem.git" --work-tree "$top"
-		   -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false)
-
-	git init -q --bare "$tap_dir/extmem.git"
-	echo "${EXTMEM_BUILD#"$top"}/" >"$tap_dir/exclude"
-	"${git[@]}" -c core.excludesFile="$tap_dir/exclude" add -A
-	"${git[@]}" commit -qm tree
-	git clone -q "file://$tap_dir/extmem.git" "$clone"
-}
-
 # The guest's kernels and the kernel's tools would come through the cache, which
 # cannot be made here. Unoptimised, since the build is what takes the time.
 bare_make()
@@ -34,7 +21,7 @@ installs_every_part()
 {
 	local file
 
-	make_clone
+	git clone -q "$(git_url)" "$clone"
 	assert_status 0 bare_make install PREFIX="$prefix"
 	for file in lib/libextmem.{a,so,so.0} lib/pkgconfig/extmem.pc include/extmem.h \
 		include/extmem/lua.h lib/lua/5.{1,4}/extmem.so bin/extmemctl share/man/man1/extmemctl.1 \

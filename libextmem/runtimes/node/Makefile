@@ -14,7 +14,9 @@ libextmem.so.0:
 	$(MAKE) -C libextmem
 	mv libextmem/$@ .
 
+# A Node that links a shared libuv, as conda-forge's does, has uv.h one folder up.
 %.o: %.c
-	$(CC) $(CFLAGS) -fPIC -fvisibility=hidden -D_GNU_SOURCE -Iinclude -I"$(NODE_INCLUDE)" -c -o $@ $<
+	$(CC) $(CFLAGS) -fPIC -fvisibility=hidden -D_GNU_SOURCE -Iinclude -I"$(NODE_INCLUDE)" \
+		-idirafter "$(NODE_INCLUDE)/.." -c -o $@ $<
 
 .INTERMEDIATE: $(OBJECTS)

@@ -5,7 +5,13 @@ from __future__ import annotations
 
 import os
 
-from . import _native
+try:
+    from . import _native
+except ImportError as error:
+    if "version `EXTMEM_" in str(error) or ": extmem_" in str(error):
+        error.add_note("This process uses the libextmem of an older release, and can have only one. "
+                       "Upgrade the package or the preload that it came with.")
+    raise
 from ._native import get_size, pressure_callbacks, reserve, set_size, stats
 
 # Importing typing would double the time that this package takes to load.
