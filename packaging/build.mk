@@ -124,18 +124,21 @@ python_build = cd $(STAGE)/python && \
 	  { cat ../python.log; false; }; }
 
 WHEEL_FILES := $(if $(PYTHON_ADAPTER),$(PYTHON_OUT)/_native.abi3.so $(BUNDLED_SO))
+FREE_THREADED_FILES := $(filter $(PYTHON_OUT)/_native.cpython-%,$(PYTHON_ADAPTER))
 
 dist-sdist: stage-python
 	$(call quiet,DIST,$(DIST)/extmem-$(VERSION).tar.gz)$(call python_build,--sdist)
 
 # setup.py compiles nothing if it finds the folder "prebuilt".
-dist-wheel: dist-sdist $(WHEEL_FILES)
+dist-wheel: dist-sdist $(WHEEL_FILES) $(FREE_THREADED_FILES)
 ifeq ($(WHEEL_FILES),)
 	@echo "Left out the wheel: it needs the Python adapter"
 else
 	$(call quiet,DIST,$(DIST)/extmem-$(VERSION)-*.whl)$(call ship,$(WHEEL_FILES),$(STAGE)/python/prebuilt)
 	$(Q)tag=$$(packaging/wheel-tag $(DIST_CPU) $(DIST_LIBC) $(WHEEL_FILES)) && \
-	$(call python_build,--wheel --config-setting=--build-option=--plat-name=$$tag)
+	($(call python_build,--wheel --config-setting=--build-option=--plat-name=$$tag)) \
+	$(foreach f,$(FREE_THREADED_FILES),\
+		&& CC='$(CC)' packaging/free-threaded-wheel $(DIST)/extmem-$(VERSION)-cp311-abi3-$$tag.whl $(f))
 endif
 
 HAVE_PYTHON_BUILD := $(if $(filter dist dist-python,$(MAKECMDGOALS)),$(shell \

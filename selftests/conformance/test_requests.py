@@ -17,6 +17,12 @@ def stoppable(driver, mode):
         yield running
 
 
+@pytest.fixture
+def sleeper(driver, mode, how):
+    with Subject(driver, mode, SUBJECT_SLEEP=how) as running:
+        yield running
+
+
 def test_an_idle_program_collects_when_it_is_asked_and_not_before(subject):
     subject.do("plant")
     for _ in range(5):
@@ -28,10 +34,11 @@ def test_an_idle_program_collects_when_it_is_asked_and_not_before(subject):
 
 
 @pytest.mark.parametrize("driver, how", SLEEPS, ids=str)
-def test_a_sleeping_program_answers_and_sleeps_on(subject, how):
+def test_a_sleeping_program_answers_and_sleeps_on(sleeper, how):
     def is_asleep():
         return subject.status("State") == "S"
 
+    subject = sleeper
     subject.do("plant")
     subject.send("sleep", how)
     subject.expect("sleeping")

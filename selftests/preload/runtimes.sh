@@ -136,7 +136,7 @@ same_init()
 	plain=$(env "${@:2}" "$1" -e "$script" 2>"$tmp/err") || status=$?
 	assert_status "$status" run env "${@:2}" "$1" -e "$script"
 	assert_eq "${out#driver}" "${plain:+$'\n'}$plain"
-	tidy() { grep -v 'tail calls' | sed 's/0x[0-9a-f]*//'; }
+	tidy() { grep -v 'tail call' | sed 's/0x[0-9a-f]*//'; }
 	assert_eq "$(tidy <<<"$err")" "$(tidy <"$tmp/err")"
 }
 

@@ -152,6 +152,19 @@ test_starts() { suite selftests/conformance/matrix/starts.py; }
 test_sandbox() { results_of selftests/conformance/pytest selftests/harm/gvisor.py "${given[@]}"; }
 test_parallel() { suite selftests/conformance/matrix/free_threaded.py; }
 
+# In a new environment, whose Python cannot see the build.
+test_wheel()
+{
+	local frames=$PWD/libextmem/examples/frames.py
+
+	build runtimes/python/binding.abi3.so dist-wheel DIST="$tmp/dist" FREE_THREADED_PYTHONS="$TEST_PYTHON"
+	cd "$tmp"
+	unset PYTHONPATH LD_LIBRARY_PATH
+	"$TEST_PYTHON" -m venv venv
+	venv/bin/pip install --no-index --only-binary :all: --find-links dist extmem
+	venv/bin/python -W error "$frames"
+}
+
 # conda-forge's PHP has no FFI for the subject, so it runs a real program. Debian's driver leaves it alone.
 test_program()
 {
@@ -185,7 +198,7 @@ for each in 3.12 3.13.0 3.14.0 3.15; do
 	platform Python python $each conda-forge api conformance harm
 done
 platform Python python 3.13t conda-forge api conformance harm parallel
-platform Python python 3.14t conda-forge api conformance harm parallel denied
+platform Python python 3.14t conda-forge api conformance harm parallel denied wheel
 for each in 20 24 26; do
 	platform Node node $each conda-forge api conformance harm denied
 done

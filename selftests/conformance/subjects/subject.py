@@ -9,6 +9,10 @@ import sys
 import threading
 import time
 
+# Later, its growth would bring a collection, and where there are no generations take the canary.
+if os.environ.get("SUBJECT_SLEEP") == "asyncio":
+    import asyncio
+
 native = ctypes.PyDLL(os.environ["SUBJECT_NATIVE"] + "/native.so")
 # Like NumPy and Pillow, it lets go of the GIL to fill a block.
 native.block_new = ctypes.CDLL(native._name).block_new
@@ -56,17 +60,12 @@ def background(blocks):
 
 
 def plant():
-    # Without generations, the growth from importing this in sleep() would collect the canary.
-    if "t" in sys.abiflags:
-        __import__("asyncio")
     canary = Block(True)
     gc.collect()
     del canary
 
 
 def sleep(how):
-    if how == "asyncio":
-        import asyncio
     lock, other = threading.Lock(), threading.Thread(target=time.sleep, args=[3600], daemon=True)
     lock.acquire()
     native.native_report(b"sleeping")
