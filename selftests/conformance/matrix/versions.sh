@@ -150,7 +150,7 @@ test_harm() { suite selftests/harm/test_{programs,scripts}.py; }
 test_denied() { suite selftests/harm/test_denied.py; }
 test_starts() { suite selftests/conformance/matrix/starts.py; }
 test_sandbox() { results_of selftests/conformance/pytest selftests/harm/gvisor.py "${given[@]}"; }
-test_parallel() { suite selftests/conformance/matrix/free_threaded.py; }
+test_parallel() { suite selftests/harm/free_threaded.py; }
 
 # In a new environment, whose Python cannot see the build.
 test_wheel()
