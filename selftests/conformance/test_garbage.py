@@ -50,7 +50,7 @@ def test_threads_are_bounded_and_run_their_own_finalizers(subject, threads):
 
 @needs("threads")
 def test_idle_threads_do_not_dilute_the_figure_of_a_busy_one(driver, mode):
-    with Subject(driver, mode, EXTMEM_MODE="observe") as subject:
+    with Subject(driver, mode, EXTMEM_MODE="observe", SUBJECT_KEEPS="1") as subject:
         for _ in range(3):
             subject.do("background", 0)
             subject.expect("worked")

@@ -15,7 +15,9 @@ const native = require(`${process.env.SUBJECT_NATIVE}/native.node`);
 const startWorker = (blocks, stays) => new Worker(__filename, { workerData: { blocks, stays } });
 
 // V8 takes an interrupt as a JavaScript function is entered, but not at a native one.
-const block = () => native.block();
+// It may also collect by itself at any turn, so a test that needs the blocks to stay has them kept.
+const kept = [];
+const block = process.env.SUBJECT_KEEPS ? () => kept.push(native.block()) : () => native.block();
 
 const commands = {
   churn(count) {

@@ -128,6 +128,20 @@ def test_importing_leaves_the_gil_as_the_build_has_it():
     assert binding and getattr(sys, "_is_gil_enabled", lambda: True)() == ("t" not in sys.abiflags)
 
 
+def test_a_size_that_a_finalizer_sets_passes_to_no_other_object():
+    class Late(Cycle):
+        def __del__(self):
+            addresses.append(id(self))
+            extmem.set_size(self, 7)
+
+    addresses = []
+    for _ in range(1000):
+        Late()
+    gc.collect()
+    heirs = [Late() for _ in range(10000)]
+    assert set(addresses) & set(map(id, heirs)) and not any(map(extmem.get_size, heirs))
+
+
 def test_a_busy_interpreter_answers():
     gc.set_threshold(10**9)
     collected = []

@@ -15,16 +15,19 @@ struct record {
 static PyObject *record_type;
 static PyObject *records;	/* by the object's address: it need not be hashable */
 
+static int forget(struct record *record)
+{
+	extmem_release(&record->charge);
+	if (record->weakref && PyDict_DelItem(records, record->address))
+		return -1;
+	Py_CLEAR(record->weakref);
+	return 0;
+}
+
 /* The object has died. */
 static PyObject *record_call(PyObject *self, PyObject *args, PyObject *keywords)
 {
-	struct record *record = (struct record *)self;
-
-	extmem_release(&record->charge);
-	if (record->weakref && PyDict_DelItem(records, record->address))
-		return NULL;
-	Py_CLEAR(record->weakref);
-	Py_RETURN_NONE;
+	return forget((struct record *)self) ? NULL : Py_NewRef(Py_None);
 }
 
 static void record_dealloc(PyObject *self)
@@ -35,19 +38,36 @@ static void record_dealloc(PyObject *self)
 }
 
 /* A record lasts as long as its object, which the caller holds. So it can be borrowed. */
-static struct extmem_charge *find(PyObject *address)
+static struct record *find(PyObject *address)
 {
-	struct record *record = address ? (struct record *)PyDict_GetItem(records, address) : NULL;
+	return address ? (struct record *)PyDict_GetItem(records, address) : NULL;
+}
 
-	return record ? &record->charge : NULL;
+/*
+ * From 3.14, Python clears a weak reference that a finalizer has made to garbage, and does
+ * not call it back. The record then waits for the next object at that address.
+ */
+static struct extmem_charge *find_living(PyObject *address)
+{
+	struct record *record = find(address);
+	PyObject *object = record ? PyObject_CallNoArgs(record->weakref) : NULL;
+	bool lives = object && object != Py_None;
+
+	if (object == Py_None)
+		forget(record);
+	Py_XDECREF(object);
+	return lives ? &record->charge : NULL;
 }
 
 /* NULL if there is none, or with an exception set. */
 struct extmem_charge *sizes_find(PyObject *object)
 {
 	PyObject *address = PyLong_FromVoidPtr(object);
-	struct extmem_charge *charge = find(address);
+	struct extmem_charge *charge;
 
+	Py_BEGIN_CRITICAL_SECTION(object);
+	charge = find_living(address);
+	Py_END_CRITICAL_SECTION();
 	Py_XDECREF(address);
 	return charge;
 }
@@ -77,7 +97,7 @@ static struct extmem_charge *insert(struct record *record)
 	if (!find(record->address) && PyDict_SetItem(records, record->address, (PyObject *)record))
 		return NULL;
 #endif
-	return find(record->address);
+	return &find(record->address)->charge;
 }
 
 struct extmem_charge *sizes_attach(PyObject *object)

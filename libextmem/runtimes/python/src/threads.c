@@ -215,12 +215,12 @@ static void choose_allocator(enum extmem_reach why)
 		choose(main_id, NULL, why);
 		return;
 	}
+	index = extmem_runtime_allocator_by_id(driver_runtime, tids, count, why);
 	/* Those that are running enlist at their next event, in time for the next attempt. */
 	if (has_strangers && call_workers(NULL) && !has_called) {
 		free(tids);
 		return;
 	}
-	index = extmem_runtime_allocator_by_id(driver_runtime, tids, count, why);
 	for (int i = 0; index >= 0 && i < (int)count; i++)
 		if (i != index && extmem_runtime_also_allocates(driver_runtime, i) &&
 		    (thread_id)tids[i] != main_id)
