@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The library in a process that denies it things, or takes them away. */
+#include "../../libextmem/src/base/os.h"
+
 #include <dlfcn.h>
 #include <kselftest_harness.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/syscall.h>
 
 #include "runtime.h"
@@ -136,6 +137,27 @@ TEST(a_charge_leaves_errno_alone)
 	make_garbage(GiB);
 	extmem_poll(rt.heap);
 	EXPECT_EQ(ENOTTY, errno);
+}
+
+static void *measure_stack(void *bytes)
+{
+	pthread_attr_t attr;
+
+	must(!pthread_getattr_np(pthread_self(), &attr));
+	pthread_attr_getstacksize(&attr, bytes);
+	return NULL;
+}
+
+TEST(the_default_stack_is_as_small_as_musl_s)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+	size_t bytes = 0;
+
+	must(!pthread_attr_init(&attr) && !pthread_attr_setstacksize(&attr, 128 * KiB) &&
+	     !pthread_setattr_default_np(&attr));
+	must(!extmem_thread_start(&thread, measure_stack, &bytes) && !pthread_join(thread, NULL));
+	EXPECT_GE(bytes, MiB);
 }
 
 #define CALL(library, name, ...)	((typeof(name) *)dlsym(library, #name))(__VA_ARGS__)

@@ -77,7 +77,7 @@ TEST(base64_is_decoded_strictly)
 {
 	static const char *const good[][2] = {
 		{ "", "" }, { "Zg==", "f" }, { "Zm8=", "fo" }, { "Zm9v", "foo" },
-		{ " Zm9v\nYg= =\n", "foob" }, { "+/+/Zm9v", "\xfb\xff\xbf" "foo" },
+		{ " Zm9v\nYg= =\n", "foob" }, { "Zm9v+/+/", "foo\xfb\xff\xbf" },
 	};
 	static const char *const bad[] = { "Z", "Zg", "Zg=", "Zg===", "A===", "====", "Zh==", "Zm9=",
 					   "Zg==Zg==", "Zm-v", "Zm9\xf6", "Zm9vYmFyYg==" };
