@@ -6,8 +6,10 @@ PRELOAD_SO := $(O)/lib/libextmem-preload.so
 # -z now no call inside malloc() enters the loader. Sanitizers follow the frame pointers.
 PRELOAD_CFLAGS := -fPIC -fvisibility=hidden -fno-builtin -fexceptions -fno-omit-frame-pointer \
 	-fno-stack-protector -Wp,-U_FORTIFY_SOURCE -Wno-unused-parameter
+# stack.c has the reasons.
+PRELOAD_UNWINDER := -static-libgcc -Wl,--wrap=_dl_find_object
 ALL += $(call program,$(PRELOAD_SO),$(wildcard libextmem/preload/*.c),$(PRELOAD_CFLAGS),\
-	-shared -z now -z nodelete -z defs)
+	-shared -z now -z nodelete -z defs $(PRELOAD_UNWINDER))
 
 INSTALLERS += install-preload
 UNINSTALLERS += uninstall-preload

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "compiler.h"
+#include "libraries.h"
 #include "runtime.h"
 
 EXPORTED void extmem_preload_start_go(int (*collect)(int may_override, int give_back),
@@ -10,6 +11,7 @@ EXPORTED void extmem_preload_start_go(int (*collect)(int may_override, int give_
 {
 	typeof(extmem_preload_start_go) *start = driver_symbol("go.so", "extmem_go_start");
 
+	libraries_mark(collect, EXTMEM_LIBRARY_MAPS_HEAP);
 	if (start)
 		start(collect, collections);
 }

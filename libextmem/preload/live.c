@@ -3,16 +3,16 @@
 
 #include <extmem/preload.h>
 
+#include "libraries.h"
 #include "live.h"
+#include "origin.h"
 #include "samples.h"
-
-/* A sample's era is kept above its weight. */
-#define ERA_SHIFT	56
-#define WEIGHT_MASK	(((uint64_t)1 << ERA_SHIFT) - 1)
 
 EXPORTED struct extmem_preload extmem_preload = {
 	.size = sizeof(extmem_preload),
 	.wake_above = INT64_MAX,
+	.samples = &samples,
+	.give_line = origin_give_line,
 };
 
 /*
@@ -42,7 +42,7 @@ static void wake_if_above(int64_t bytes)
 	errno = saved_errno;
 }
 
-static uint64_t era(void)
+static uint8_t era(void)
 {
 	return __atomic_load_n(&extmem_preload.era, __ATOMIC_RELAXED);
 }
@@ -62,29 +62,51 @@ bool live_counts(const void *caller)
 	return answer;
 }
 
-void live_add(const void *block, uint64_t weight)
+/* Returns the new estimate. */
+static int64_t count(const struct extmem_sample *sample, int64_t change)
 {
-	if (!block || !weight)
+	__atomic_add_fetch(&libraries[sample->library].allocated, change, __ATOMIC_RELAXED);
+	if (sample->era == era())
+		__atomic_add_fetch(&extmem_preload.recent, change, __ATOMIC_RELAXED);
+	return __atomic_add_fetch(&extmem_preload.live, change, __ATOMIC_RELAXED);
+}
+
+void live_add(const void *block, const struct draw *draw)
+{
+	struct extmem_sample *sample;
+
+	if (!block || !draw->weight)
 		return;
 	/* An earlier block here may have been freed behind our back, as by sdallocx(). */
 	if (samples_may_hold(block))
 		live_remove(block);
-	if (!samples_add(block, weight | era() << ERA_SHIFT))
+	sample = samples_add(block);
+	if (!sample)
 		return;
-	__atomic_add_fetch(&extmem_preload.recent, weight, __ATOMIC_RELAXED);
-	wake_if_above(__atomic_add_fetch(&extmem_preload.live, weight, __ATOMIC_RELAXED));
+	sample->weight = draw->weight;
+	sample->size = draw->size;
+	sample->offset = draw->offset;
+	sample->counted = draw->counted;
+	sample->era = era();
+	origin_note(sample, draw->caller);
+	if (draw->counted)
+		wake_if_above(count(sample, draw->weight));
 }
 
-uint64_t live_remove(const void *block)
+struct draw live_remove(const void *block)
 {
-	uint64_t sample = samples_remove(block), weight = sample & WEIGHT_MASK;
+	uintptr_t *key;
+	struct extmem_sample *sample = samples_find(block, &key);
+	struct draw draw = { 0 };
 
-	if (!weight)
-		return 0;
-	__atomic_sub_fetch(&extmem_preload.live, weight, __ATOMIC_RELAXED);
-	if (sample >> ERA_SHIFT == era())
-		__atomic_sub_fetch(&extmem_preload.recent, weight, __ATOMIC_RELAXED);
-	return weight;
+	if (!sample)
+		return draw;
+	draw = (struct draw){ sample->weight, NULL, sample->size, sample->offset, sample->counted };
+	if (sample->counted)
+		count(sample, -sample->weight);
+	__atomic_store_n(&sample->awaits_line, false, __ATOMIC_RELAXED);
+	samples_remove(block, key);
+	return draw;
 }
 
 void live_note_mapping(size_t length)

@@ -10,11 +10,20 @@
 /* Asks the library whether a sample counts. The library may keep the thread waiting. */
 bool live_counts(const void *caller);
 
-/* Does nothing for NULL, or for a weight of 0. */
-void live_add(const void *block, uint64_t weight);
+/* What the sampler has made of an allocation. */
+struct draw {
+	uint64_t weight;	/* the bytes that it stands for, or 0 if it is no sample */
+	const void *caller;
+	/* As in struct extmem_sample. */
+	uint32_t size, offset;
+	bool counted;
+};
 
-/* Call it before the block is freed. Returns its weight, or 0 if it was no sample. */
-uint64_t live_remove(const void *block);
+/* Does nothing for NULL, or for a weight of 0. */
+void live_add(const void *block, const struct draw *draw);
+
+/* Call it before the block is freed. Returns what it was added with, but for the caller. */
+struct draw live_remove(const void *block);
 
 /* Anonymous memory was mapped. That may wake the meter, and is never part of the estimate. */
 void live_note_mapping(size_t length);

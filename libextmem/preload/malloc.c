@@ -13,10 +13,10 @@
 
 static NOINLINE void *malloc_due(size_t size, const void *caller)
 {
-	uint64_t weight = sampler_weigh(size, caller);
+	struct draw draw = sampler_weigh(size, caller);
 	void *block = next.malloc(size);
 
-	live_add(block, weight);
+	live_add(block, &draw);
 	return block;
 }
 
@@ -41,33 +41,30 @@ EXPORTED void free(void *ptr)
 		next.free(ptr);
 }
 
-static NOINLINE void *realloc_sample(void *old, size_t size, uint64_t weight)
+static NOINLINE void *realloc_sample(void *old, size_t size, const void *caller, bool due)
 {
-	uint64_t old_weight = old && samples_may_hold(old) ? live_remove(old) : 0;
+	struct draw draw = due ? sampler_weigh(size, caller) : (struct draw){ 0 };
+	struct draw before = old && samples_may_hold(old) ? live_remove(old) : (struct draw){ 0 };
 	void *block = next.realloc(old, size);
 
+	before.caller = caller;
 	/* A failure leaves the old block, but a size of 0 has freed it. */
 	if (!block && size)
-		live_add(old, old_weight);
+		live_add(old, &before);
 	else
-		live_add(block, weight);
+		live_add(block, &draw);
 	return block;
-}
-
-static NOINLINE void *realloc_due(void *old, size_t size, const void *caller)
-{
-	return realloc_sample(old, size, sampler_weigh(size, caller));
 }
 
 EXPORTED void *realloc(void *ptr, size_t size)
 {
 	if (sampler_is_due(size))
-		return realloc_due(ptr, size, CALLER);
+		return realloc_sample(ptr, size, CALLER, true);
 	/* Lua and others allocate through realloc(NULL), which this does in fewer steps. */
 	if (!ptr)
 		return next.malloc(size);
 	if (unlikely(samples_may_hold(ptr)))
-		return realloc_sample(ptr, size, 0);
+		return realloc_sample(ptr, size, CALLER, false);
 	return next.realloc(ptr, size);
 }
 

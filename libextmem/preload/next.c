@@ -49,6 +49,8 @@ bool next_find(void)
 	}
 	searching = true;
 	FIND(mmap);
+	FIND(munmap);
+	FIND(mremap);
 	FIND(free);
 	FIND(malloc);
 	FIND(realloc);
@@ -62,6 +64,7 @@ bool next_find(void)
 	/* A search that fails allocates its message. */
 	FIND(mmap64);
 	FIND(pvalloc);
+	FIND(_dl_find_object);
 	searching = false;
 	return true;
 }

@@ -10,6 +10,8 @@
 
 #include "compiler.h"
 
+struct dl_find_object;
+
 struct next {
 	/* These three may be called at any time. */
 	void *(*malloc)(size_t size);
@@ -23,10 +25,13 @@ struct next {
 	int (*posix_memalign)(void **block, size_t alignment, size_t size);
 	void *(*valloc)(size_t size);
 	void *(*mmap)(void *address, size_t length, int prot, int flags, int fd, off_t offset);
+	int (*munmap)(void *address, size_t length);
+	void *(*mremap)(void *address, size_t old_length, size_t length, int flags, ...);
 
 	/* So do these, which are NULL where the C library lacks them. */
 	void *(*pvalloc)(size_t size);
 	void *(*mmap64)(void *address, size_t length, int prot, int flags, int fd, int64_t offset);
+	int (*_dl_find_object)(void *address, struct dl_find_object *result);
 
 	bool found;
 };

@@ -8,12 +8,14 @@
  */
 #include <errno.h>
 
+#include <extmem/samples.h>
+
 #include "sampler.h"
 
 #define STRETCH_BITS	18
 #define STRETCH		((size_t)1 << STRETCH_BITS)
 /* A countdown is never more than this, so no larger block can slip past it. */
-#define LARGEST_SMALL	(STRETCH / 2 - 1)
+#define LARGEST_SMALL	(EXTMEM_LARGE_BLOCK - 1)
 
 /* A program may link a runtime and never start it, so the hurry comes to an end. */
 #define HURRIED_STRIDE	512
@@ -67,24 +69,33 @@ static void set_distance(size_t distance)
 	sampler.beyond = distance - sampler.countdown;
 }
 
-uint64_t sampler_weigh(size_t size, const void *caller)
+struct draw sampler_weigh(size_t size, const void *caller)
 {
 	size_t distance = sampler.random ? get_distance() + size : first_distance();
-	uint64_t weight = 0;
+	struct draw draw = { .caller = sampler.outer ?: caller };
 
 	if (size > LARGEST_SMALL) {
-		weight = size;
+		draw.weight = size;
 		sampler.nr_large++;
 	} else {
+		draw.size = size;
+		draw.offset = distance;
 		for (; distance < size; distance += distance_between_samples())
-			weight += STRETCH;
+			draw.weight += STRETCH;
 		distance -= size;
 	}
 	set_distance(distance);
 	sampler_poll();
-	caller = sampler.outer ?: caller;
 	sampler.outer = NULL;
-	return weight && live_counts(caller) ? weight : 0;
+	draw.counted = draw.weight && live_counts(draw.caller);
+	return draw;
+}
+
+void sampler_add(const void *block, size_t size, const void *caller)
+{
+	struct draw draw = sampler_weigh(size, caller);
+
+	live_add(block, &draw);
 }
 
 void sampler_poll(void)

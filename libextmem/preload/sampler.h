@@ -28,8 +28,9 @@ static inline bool sampler_is_due(size_t size)
 	return unlikely(__builtin_sub_overflow(sampler.countdown, size, &sampler.countdown));
 }
 
-/* Returns the bytes that the allocation stands for, or 0 if it is no sample. */
-uint64_t sampler_weigh(size_t size, const void *caller);
+struct draw sampler_weigh(size_t size, const void *caller);
+/* The same, and live_add(), for a block that has been allocated already. */
+void sampler_add(const void *block, size_t size, const void *caller);
 
 /* A number that each allocation of this thread changes. */
 static inline size_t sampler_position(void)
@@ -52,7 +53,7 @@ static inline void sampler_enter(size_t size, const void *caller)
 static inline void *sampler_count_once(size_t before, void *block, size_t size, const void *caller)
 {
 	if (sampler_position() == before && sampler_is_due(size))
-		live_add(block, sampler_weigh(size, caller));
+		sampler_add(block, size, caller);
 	return block;
 }
 

@@ -3,28 +3,32 @@
  * A hash table in levels, each four times the size of the one before. A block has one
  * bucket in each level, and takes the first free slot among them. Nothing ever moves, so
  * a slot is claimed by one compare-and-swap, and a fork at any moment leaves a valid table.
- * A level is mapped when it is first needed: 16 KiB serve 100 MiB of blocks or so.
+ * A level is mapped when it is first needed; the first serves 100 MiB of blocks or so.
  */
 #include <errno.h>
 #include <stddef.h>
 #include <sys/mman.h>
 
+#include "libraries.h"
+#include "mappings.h"
 #include "next.h"
 #include "samples.h"
 
-#define SLOTS		8
-#define FIRST_BITS	7
-#define LEVELS		9
-
-struct bucket {
-	uintptr_t keys[SLOTS];
-	uint64_t weights[SLOTS];
-} __attribute__((aligned(64)));
+#define SLOTS			EXTMEM_SAMPLE_SLOTS
+#define LEVEL_BYTES(level)	(EXTMEM_LEVEL_KEYS(level) *					\
+				 (sizeof(uintptr_t) + sizeof(struct extmem_sample)))
 
 uint8_t samples_filter[1 << FILTER_BITS];
 
-static struct bucket first_level[1 << FIRST_BITS];
-static struct bucket *levels[LEVELS] = { first_level };
+static uintptr_t first_level[LEVEL_BYTES(0) / sizeof(uintptr_t)] __attribute__((aligned(64)));
+
+struct extmem_samples samples = {
+	.magic = EXTMEM_SAMPLES_MAGIC,
+	.self = &samples,
+	.levels = { first_level },
+	.libraries = libraries,
+	.mappings = mappings,
+};
 
 /* A leak checker would take the address itself for a reference to the block. */
 static uintptr_t key_of(const void *block)
@@ -32,32 +36,35 @@ static uintptr_t key_of(const void *block)
 	return ~(uintptr_t)block;
 }
 
-static unsigned int bits_of(int level)
+/* The bucket's first key, or NULL if the level is not mapped. */
+static uintptr_t *bucket_of(uintptr_t key, int level)
 {
-	return FIRST_BITS + 2 * level;
+	uintptr_t *keys = __atomic_load_n(&samples.levels[level], __ATOMIC_ACQUIRE);
+	uint64_t bucket = key * 0x9e3779b97f4a7c15ULL >> (64 - EXTMEM_LEVEL_BITS(level));
+
+	return keys ? &keys[bucket * SLOTS] : NULL;
 }
 
-/* NULL if the level is not mapped. */
-static struct bucket *bucket_of(uintptr_t key, int level)
+static struct extmem_sample *sample_of(const uintptr_t *key, int level)
 {
-	struct bucket *buckets = __atomic_load_n(&levels[level], __ATOMIC_ACQUIRE);
+	uintptr_t *keys = samples.levels[level];
 
-	return buckets ? &buckets[key * 0x9e3779b97f4a7c15ULL >> (64 - bits_of(level))] : NULL;
+	return (void *)((char *)keys + extmem_sample_offset(level, key - keys));
 }
 
 static bool map_level(int level)
 {
-	size_t size = sizeof(struct bucket) << bits_of(level);
-	struct bucket *none = NULL, *buckets;
+	size_t size = LEVEL_BYTES(level);
+	uintptr_t *none = NULL, *keys;
 	int saved_errno = errno;
 
-	buckets = next.mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (buckets != MAP_FAILED &&
-	    !__atomic_compare_exchange_n(&levels[level], &none, buckets, false, __ATOMIC_RELEASE,
-					 __ATOMIC_RELAXED))
-		munmap(buckets, size);
+	keys = next.mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (keys != MAP_FAILED &&
+	    !__atomic_compare_exchange_n(&samples.levels[level], &none, keys, false,
+					 __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		next.munmap(keys, size);
 	errno = saved_errno;
-	return buckets != MAP_FAILED;
+	return keys != MAP_FAILED;
 }
 
 static void adjust_filter(const void *block, int change)
@@ -71,65 +78,52 @@ static void adjust_filter(const void *block, int change)
 		;
 }
 
-static bool claim_slot(struct bucket *bucket, uintptr_t key, uint64_t weight)
+static uintptr_t *claim_slot(uintptr_t *bucket, uintptr_t key)
 {
-	for (int i = 0; i < SLOTS; i++) {
+	for (uintptr_t *slot = bucket; slot < bucket + SLOTS; slot++) {
 		uintptr_t vacant = 0;
 
-		/* Pairs with the release in vacate_slot(). */
-		if (!__atomic_load_n(&bucket->keys[i], __ATOMIC_RELAXED) &&
-		    __atomic_compare_exchange_n(&bucket->keys[i], &vacant, key, false,
-						__ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
-			bucket->weights[i] = weight;
-			return true;
-		}
+		/* Pairs with the release in samples_remove(). */
+		if (!__atomic_load_n(slot, __ATOMIC_RELAXED) &&
+		    __atomic_compare_exchange_n(slot, &vacant, key, false, __ATOMIC_ACQUIRE,
+						__ATOMIC_RELAXED))
+			return slot;
 	}
-	return false;
+	return NULL;
 }
 
-static uint64_t vacate_slot(struct bucket *bucket, uintptr_t key)
+struct extmem_sample *samples_add(const void *block)
 {
-	for (int i = 0; i < SLOTS; i++) {
-		if (__atomic_load_n(&bucket->keys[i], __ATOMIC_RELAXED) == key) {
-			uint64_t weight = bucket->weights[i];
+	uintptr_t key = key_of(block), *slot;
 
-			__atomic_store_n(&bucket->keys[i], 0, __ATOMIC_RELEASE);
-			return weight;
-		}
-	}
-	return 0;
-}
-
-bool samples_add(const void *block, uint64_t weight)
-{
-	uintptr_t key = key_of(block);
-
-	for (int level = 0; level < LEVELS; level++) {
+	for (int level = 0; level < EXTMEM_SAMPLE_LEVELS; level++) {
 		if (!bucket_of(key, level) && !map_level(level))
 			break;
-		if (claim_slot(bucket_of(key, level), key, weight)) {
+		slot = claim_slot(bucket_of(key, level), key);
+		if (slot) {
 			adjust_filter(block, 1);
-			return true;
+			return sample_of(slot, level);
 		}
 	}
-	return false;
+	return NULL;
 }
 
-uint64_t samples_remove(const void *block)
+struct extmem_sample *samples_find(const void *block, uintptr_t **key)
 {
-	uintptr_t key = key_of(block);
-
-	for (int level = 0; level < LEVELS; level++) {
-		struct bucket *bucket = bucket_of(key, level);
-		uint64_t weight;
+	for (int level = 0; level < EXTMEM_SAMPLE_LEVELS; level++) {
+		uintptr_t *bucket = bucket_of(key_of(block), level);
 
 		if (!bucket)
 			break;
-		weight = vacate_slot(bucket, key);
-		if (weight) {
-			adjust_filter(block, -1);
-			return weight;
-		}
+		for (*key = bucket; *key < bucket + SLOTS; ++*key)
+			if (__atomic_load_n(*key, __ATOMIC_RELAXED) == key_of(block))
+				return sample_of(*key, level);
 	}
-	return 0;
+	return NULL;
+}
+
+void samples_remove(const void *block, uintptr_t *key)
+{
+	__atomic_store_n(key, 0, __ATOMIC_RELEASE);
+	adjust_filter(block, -1);
 }

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause */
-/* The sampled blocks that are still allocated, each with the bytes that it stands for. */
+/* The table of samples, by the address of their block. */
 #ifndef PRELOAD_SAMPLES_H
 #define PRELOAD_SAMPLES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <extmem/samples.h>
 
 #include "compiler.h"
 
 #define FILTER_BITS	16
+
+extern struct extmem_samples samples HIDDEN;
 
 /* How many samples hash to each entry. A count that reaches 255 stays there. */
 extern uint8_t samples_filter[1 << FILTER_BITS] HIDDEN;
@@ -27,10 +28,11 @@ static inline bool samples_may_hold(const void *block)
 	return *samples_filter_entry(block);
 }
 
-/* False if there is no memory for it. */
-bool samples_add(const void *block, uint64_t weight);
+/* Returns a sample for the caller to fill, or NULL if there is no memory for it. */
+struct extmem_sample *samples_add(const void *block);
 
-/* Returns the block's weight, or 0 if it was no sample. */
-uint64_t samples_remove(const void *block);
+/* Returns the block's sample and sets *@key, or returns NULL. */
+struct extmem_sample *samples_find(const void *block, uintptr_t **key);
+void samples_remove(const void *block, uintptr_t *key);
 
 #endif

@@ -5,10 +5,12 @@
 
 #include <extmem/preload.h>
 
+#include "libraries.h"
 #include "live.h"
 #include "new.h"
 #include "next.h"
 #include "runtime.h"
+#include "stack.h"
 
 typedef void (*fork_handler)(void);
 
@@ -47,6 +49,8 @@ __attribute__((constructor)) static void start(void)
 
 	next_is_ready();
 	extmem_preload.allocator = next.malloc;
+	libraries_find_runtimes();
+	stack_start();
 	operators_find();
 	call_in_forked_child(live_after_fork);
 	runtimes_find();

@@ -1,20 +1,30 @@
 # SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 
-PACKAGES += libglib2.0-dev libjansson-dev libncurses-dev
+PACKAGES += libglib2.0-dev libjansson-dev libncurses-dev libdw-dev libiberty-dev \
+	libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
 
-CTL_PKGS := glib-2.0 jansson ncursesw libnl-genl-3.0
+CTL_PKGS := glib-2.0 jansson ncursesw libnl-genl-3.0 libdw libprotobuf-c zlib
 
-ifeq ($(call have_pkg,$(CTL_PKGS)),)
-$(call leave_out,extmemctl: it needs libglib2.0-dev and libjansson-dev and libncurses-dev)
+PROTOC_C ?= protoc-c
+LIBIBERTY := $(wildcard $(shell $(CC) -print-file-name=libiberty.a))
+
+ifeq ($(and $(call have_pkg,$(CTL_PKGS)),$(LIBIBERTY),$(shell command -v $(PROTOC_C))),)
+$(call leave_out,extmemctl: it needs libglib2.0-dev libjansson-dev libncurses-dev libdw-dev \
+	libiberty-dev libprotobuf-c-dev protobuf-c-compiler and zlib1g-dev)
 else
 
-CTL_CFLAGS := -Ikmod $(call pkg_cflags,$(CTL_PKGS)) -DVERSION=\"$(VERSION)\" \
-	-Wno-unused-parameter -Wno-missing-field-initializers
+CTL_CFLAGS := -Ikmod -isystem $(O)/generated $(call pkg_cflags,$(CTL_PKGS)) \
+	-DVERSION=\"$(VERSION)\" -Wno-unused-parameter -Wno-missing-field-initializers
 EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(wildcard libextmem/tools/*.c),$(CTL_CFLAGS),\
-	$(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(call pkg_libs,$(CTL_PKGS)))
+	$(O)/generated/pprof.pb-c.o $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(LIBIBERTY) \
+	$(call pkg_libs,$(CTL_PKGS)))
 ALL += $(EXTMEMCTL)
 
-$(O)/libextmem/tools/cmd_doctor.o: private CPPFLAGS += -I$(O)/generated
+$(O)/libextmem/tools/pprof.o: $(O)/generated/pprof.pb-c.o
+$(O)/generated/pprof.pb-c.o: libextmem/tools/pprof.proto
+	$(call quiet,GEN)$(PROTOC_C) -I$(<D) --c_out=$(@D) $< && \
+		$(CC) -O2 -fPIE $(call pkg_cflags,libprotobuf-c) -c -o $@ $(@:.o=.c)
+
 $(O)/libextmem/tools/cmd_doctor.o: $(O)/generated/known-drivers.h
 $(O)/generated/known-drivers.h: $(wildcard libextmem/runtimes/*/build.mk)
 	$(call quiet,GEN)echo '$(KNOWN_DRIVERS)' >$@

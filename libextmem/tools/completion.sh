@@ -14,7 +14,7 @@ _extmemctl()
 		choices=$(compgen -c -- "$word")
 	elif [[ $previous == --by || $previous == -b ]]; then
 		choices='process heap type domain'
-	elif [[ $previous == --pid || $previous == -p || $previous == collect ]]; then
+	elif [[ $previous == --pid || $previous == -p || $previous =~ ^(collect|why)$ ]]; then
 		choices=$("$1" stats 2>/dev/null | awk 'NR > 2 { print $1 }')
 	fi
 	mapfile -t COMPREPLY < <(compgen -W "${choices-}" -- "$word")

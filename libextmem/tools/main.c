@@ -16,6 +16,7 @@ static const struct command {
 	{ "run", cmd_run, "Run a command, and collect its native garbage in time" },
 	{ "stats", cmd_stats, "Show bytes by process, heap, type or domain" },
 	{ "top", cmd_top, "Show the same live, with rates" },
+	{ "why", cmd_why, "Say what holds a process's memory" },
 	{ "collect", cmd_collect, "Ask a process to collect now" },
 	{ "ended", cmd_ended, "Show the last figures of ended heaps" },
 	{ "record", cmd_record, "Record a load test" },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /* Heaps' pages, read through /proc/PID/fd. Their contents are another process's word. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,6 +37,15 @@ static json_t *parse_types(const struct extmem_page *page)
 	return types;
 }
 
+static uint32_t count_asks(const struct extmem_page *page)
+{
+	uint32_t count = 0;
+
+	for (int ask = 0; ask < __EXTMEM_ASK_COUNT; ask++)
+		count += page->asked[ask];
+	return count;
+}
+
 const char *page_parse(const struct extmem_page *page, json_t *heap)
 {
 	struct extmem_sums sums;
@@ -63,6 +73,9 @@ const char *page_parse(const struct extmem_page *page, json_t *heap)
 	set_number(heap, "ceiling", page->ceiling ?: page->own_ceiling);
 	set_number(heap, "room", page->ceiling ? page->room : page->own_room);
 	set_number(heap, "limit", page->own_limit);
+	set_number(heap, "asked", count_asks(page));
+	set_number(heap, "served", page->served);
+	json_object_set_new(heap, "collecting", json_boolean(page->collector));
 	json_object_set_new(heap, "registered", json_boolean(page->ceiling));
 	return NULL;
 }
@@ -78,21 +91,31 @@ static void complain_once(const char *pid, const char *fault)
 }
 
 /* The descriptor may become anything between our look at it and our open(). */
+int page_open(uint64_t pid, int number, int access)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%" PRIu64 "/fd/%d", pid, number);
+	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
+	g_autofree char *reopened = g_strdup_printf("/proc/self/fd/%d", handle);
+	struct stat st;
+
+	if (handle < 0)
+		return -1;
+	if (!fstat(handle, &st) && S_ISREG(st.st_mode) && !st.st_nlink)
+		fd = open(reopened, access | O_NONBLOCK | O_CLOEXEC);
+	close(handle);
+	return fd;
+}
+
 static void read_page(const char *pid, int number, json_t *heaps)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%s/fd/%d", pid, number);
+	int fd = page_open(g_ascii_strtoull(pid, NULL, 10), number, O_RDONLY);
 	g_autoptr(json_t) heap = json_object();
-	g_autofree char *reopened = NULL;
-	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
 	struct extmem_page page;
 	const char *fault;
 	struct stat st;
 
-	reopened = g_strdup_printf("/proc/self/fd/%d", handle);
-	if (handle >= 0 && !fstat(handle, &st) && S_ISREG(st.st_mode) && !st.st_nlink)
-		fd = open(reopened, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	/* Only a memfd has seals. One that is still empty is being made. */
-	if (fd >= 0 && fcntl(fd, F_GET_SEALS) >= 0 &&
+	if (fd >= 0 && fcntl(fd, F_GET_SEALS) >= 0 && !fstat(fd, &st) &&
 	    pread(fd, &page, sizeof(page), 0) == sizeof(page) && (page.magic || page.nr_types)) {
 		set_number(heap, "id", st.st_ino);
 		set_number(heap, "fd", number);
@@ -105,8 +128,6 @@ static void read_page(const char *pid, int number, json_t *heaps)
 	}
 	if (fd >= 0)
 		close(fd);
-	if (handle >= 0)
-		close(handle);
 }
 
 static void scan_process(const char *pid, json_t *heaps)

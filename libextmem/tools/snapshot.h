@@ -67,6 +67,8 @@ const char *kernel_error(void);
 /* pages.c */
 /* Each row also has "fd", the page's descriptor in its process. No view shows that. */
 json_t *pages_scan(uint64_t only_pid);
+/* Opens what may be a page, by its descriptor in a process. Returns -1 if it cannot. */
+int page_open(uint64_t pid, int number, int access);
 /* Returns NULL, or what is wrong with the page. */
 const char *page_parse(const struct extmem_page *page, json_t *heap);
 

@@ -62,6 +62,7 @@ static json_t *heap_rows(const json_t *snapshot)
 
 	for_each_row(heap, rows) {
 		json_object_del(heap, "fd");
+		json_object_del(heap, "collecting");
 		set_state(heap);
 	}
 	return rows;

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 PACKAGES += python3-numpy python3-pil gunicorn python3-flask lua-lgi gir1.2-gdkpixbuf-2.0 crun
-FIELD_PACKAGES += python3-pandas python3-lxml python3-matplotlib python3-cairo python3-shapely \
+FIELD_PACKAGES += python3-pandas python3-matplotlib python3-cairo python3-shapely \
 	python3-scipy lua-sql-sqlite3
 
 HOST_TESTS += selftests/field/test-host.sh

@@ -71,6 +71,7 @@ without_a_runtime_nothing_is_opened_or_started()
 
 for next in '' $jemalloc $mimalloc; do
 	tap_case "sampling: ${next:-glibc}" with "$preload $next" "$built/sampling"
+	tap_case "stacks: ${next:-glibc}" with "$preload $next" "$built/stacks"
 	tap_case "operators count once: ${next:-loaded late}" operators "$preload $next" check_counting
 done
 tap_case 'operators count once: libstdc++' operators "$preload libstdc++.so.6" check_counting

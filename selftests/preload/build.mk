@@ -6,6 +6,7 @@ PRELOAD_TESTS := selftests/preload
 
 # Without -fno-builtin the compiler would drop a block that nothing reads.
 TEST_DEPS += $(call c_test,$(PRELOAD_TESTS)/sampling.c,-fno-builtin)
+TEST_DEPS += $(call c_test,$(PRELOAD_TESTS)/stacks.c,-fno-builtin)
 TEST_DEPS += $(call program,$(O)/$(PRELOAD_TESTS)/call,$(PRELOAD_TESTS)/call.c)
 TEST_DEPS += $(call program,$(O)/$(PRELOAD_TESTS)/mock_driver.so,$(PRELOAD_TESTS)/mock_driver.c,\
 	-fPIC -Wno-unused-parameter,-shared)
@@ -19,5 +20,6 @@ GUEST_TESTS += $(PRELOAD_TESTS)/run.sh
 
 BENCH += bench-preload
 bench-preload: all
+	$(Q)selftests/setup heaptrack
 	$(Q). $(O)/env.sh && PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=selftests/bench /usr/bin/python3 \
 		$(PRELOAD_TESTS)/cost.py

@@ -3,8 +3,10 @@
 
 import os
 import re
+import resource
 import subprocess
 import time
+from tempfile import TemporaryDirectory
 from statistics import median
 
 from table import show, verdict
@@ -12,6 +14,14 @@ from table import show, verdict
 PRELOADED = {"LD_PRELOAD": os.environ["EXTMEM_BUILD"] + "/lib/libextmem-preload.so"}
 TREES = "selftests/preload/trees.lua"
 STARTS = 2000
+ROUNDS = 5
+PROFILED = {
+    "Lua, small blocks": ["lua5.4", "-e", "for i = 1, 5e6 do local t = {i, {}} end"],
+    "Python, lxml": ["/usr/bin/python3", "-c", "from lxml import etree\nfor _ in range(150): "
+                     "etree.fromstring(b'<a>%s</a>' % (b'<b c=\"d\">e</b>' * 5000))"],
+    "Python, blocks of 256 KiB": ["/usr/bin/python3", "-c", "import os\nzero = os.open('/dev/null', 0)\n"
+                                  "for _ in range(300000): os.read(zero, 1 << 18)"],
+}
 
 
 def instructions(command: list[str], env: dict[str, str]) -> int:
@@ -32,6 +42,32 @@ def allocating() -> None:
     show("Programs that do little but allocate, by callgrind", rows)
 
 
+def cpu_seconds(command: list[str], env: dict[str, str], folder: str) -> float:
+    """Of the command and all its children, so a profiler's own helper counts."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True, capture_output=True, cwd=folder, env=os.environ | env)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def beside_profilers() -> None:
+    jemalloc = {"LD_PRELOAD": "libjemalloc.so.2"}
+    ways: dict[str, tuple[list[str], dict[str, str]]] = {
+        "plain": ([], {}), "extmem": ([], PRELOADED), "heaptrack": (["heaptrack", "--raw"], {}),
+        "jemalloc": ([], jemalloc),
+        "profiler": ([], jemalloc | {"MALLOC_CONF": "prof:true,lg_prof_sample:18"}),
+    }
+    rows = [["program", "plain, s", "extmem", "heaptrack", "jemalloc's profiler"]]
+    for name, command in PROFILED.items():
+        with TemporaryDirectory() as folder:
+            rounds = [{way: cpu_seconds(prefix + command, env, folder) for way, (prefix, env) in ways.items()}
+                      for _ in range(ROUNDS)]
+        best = {way: min(times[way] for times in rounds) for way in ways}
+        rows.append([name, f"{best['plain']:.2f}", f"{best['extmem'] / best['plain']:.2f}",
+                     f"{best['heaptrack'] / best['plain']:.2f}", f"{best['profiler'] / best['jemalloc']:.2f}"])
+    show(f"CPU time with each profiler, to that of its allocator alone: the least of {ROUNDS} runs", rows)
+
+
 def start_ms(env: dict[str, str]) -> float:
     began = time.perf_counter()
     os.waitpid(os.posix_spawn("/bin/true", ["true"], env), 0)
@@ -46,4 +82,5 @@ def starting() -> None:
 
 
 allocating()
+beside_profilers()
 starting()

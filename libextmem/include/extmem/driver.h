@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include <extmem.h>
+#include <extmem/preload.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -278,6 +279,20 @@ EXTMEM_API bool extmem_thread_is_wakeable(pthread_t thread, int signal);
  * extmem_driver_lacks() - say in the figures that the runtime lacks something a driver needs
  */
 EXTMEM_API void extmem_driver_lacks(void);
+
+/**
+ * extmem_driver_locates() - put a line of script on each of the preload's samples
+ * @locate: called inside malloc() on any thread, so it must not allocate or wait. It fills
+ *	in the line, if it can, and returns false. On one thread of the process it may instead
+ *	return true, which is a promise to call extmem_driver_give_line() there.
+ */
+EXTMEM_API void extmem_driver_locates(bool (*locate)(struct extmem_line *line));
+
+/**
+ * extmem_driver_give_line() - keep the promises that ``locate`` has made
+ * @find: fills in the line. It is called only if any of those samples is still allocated.
+ */
+EXTMEM_API void extmem_driver_give_line(void (*find)(struct extmem_line *line));
 
 /**
  * extmem_runtime_also_allocates() - whether another thread would do as well as that one

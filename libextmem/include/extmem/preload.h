@@ -10,7 +10,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <extmem/samples.h>
+
 #define EXTMEM_PRELOAD_SYMBOL	"extmem_preload"
+
+/**
+ * struct extmem_line - a place in a script
+ * @file: its path, which is copied at once; or NULL.
+ * @number: from 1.
+ */
+struct extmem_line {
+	const char *file;
+	int number;
+};
 
 /**
  * struct extmem_preload - the preload's estimate, and its way to wake the meter
@@ -31,6 +43,9 @@
  *	the address to which the allocation will return. It may wait, but is otherwise bound
  *	as @wake is. If it returns false, the sample is left out of @live.
  * @maps: likewise, for each anonymous mapping. Both are NULL in a forked child.
+ * @samples: the samples themselves.
+ * @locate: the library writes it; see extmem_driver_locates().
+ * @give_line: the preload's side of extmem_driver_give_line().
  */
 struct extmem_preload {
 	size_t size;
@@ -42,6 +57,9 @@ struct extmem_preload {
 	const void *allocator;
 	bool (*counts)(const void *caller);
 	void (*maps)(const void *caller, size_t length, int prot, int flags);
+	const struct extmem_samples *samples;
+	bool (*locate)(struct extmem_line *line);
+	void (*give_line)(void (*find)(struct extmem_line *line));
 };
 
 extern struct extmem_preload extmem_preload;

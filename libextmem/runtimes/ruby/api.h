@@ -12,6 +12,9 @@
 typedef uintptr_t VALUE, ID;
 typedef void (*job_function)(void *data);
 
+/* The value of nil differs between versions, but no object is at so low an address. */
+#define LAST_CONSTANT	0xff
+
 extern VALUE rb_argv0, rb_mGC;
 
 ID rb_intern(const char *name);
@@ -24,6 +27,12 @@ void rb_set_end_proc(void (*function)(VALUE argument), VALUE argument);
 void *ruby_xmalloc(size_t size);
 void ruby_xfree(void *block);
 
+int rb_profile_frames(int start, int limit, VALUE *frames, int *lines);
+VALUE rb_profile_frame_path(VALUE frame);
+char *rb_string_value_ptr(volatile VALUE *string);
+int ruby_thread_has_gvl_p(void);
+
+int rb_during_gc(void);
 void rb_gc(void);
 size_t rb_gc_stat(VALUE key);
 void rb_gc_adjust_memory_usage(ssize_t change);

@@ -2,7 +2,7 @@
 # It needs no header of Ruby's, so it is always built.
 
 PACKAGES += ruby
-FIELD_PACKAGES += ruby-vips ruby-sqlite3 ruby-nokogiri
+FIELD_PACKAGES += ruby-vips
 $(call known_driver,Ruby,ruby.so)
-$(call driver,ruby.so,$(call program,$(O)/ruby/ruby.so,libextmem/runtimes/ruby/driver.c,\
+$(call driver,ruby.so,$(call program,$(O)/ruby/ruby.so,$(wildcard libextmem/runtimes/ruby/*.c),\
 	-fPIC -fvisibility=hidden -Wno-unused-parameter,-shared $(ADAPTER_LIBS)))

@@ -15,6 +15,7 @@
 #include <extmem/driver.h>
 
 #include "api.h"
+#include "line.h"
 
 /* Ruby counts small allocations in batches. */
 #define OVER_LIMIT	(64 << 10)
@@ -183,6 +184,7 @@ static void prime_queue(void)
 static void at_exit(VALUE unused)
 {
 	ended = true;
+	extmem_driver_locates(NULL);
 	extmem_runtime_pause(runtime);
 }
 
@@ -205,6 +207,7 @@ static bool start(void)
 	rb_set_end_proc(at_exit, 0);
 	pthread_atfork(NULL, NULL, after_fork_in_child);
 	extmem_runtime_watch(runtime);
+	extmem_driver_locates(ruby_locate);
 	return true;
 }
 

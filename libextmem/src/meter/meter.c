@@ -159,13 +159,18 @@ static void estimate(struct extmem_watch *caller, uint64_t resident, struct extm
 {
 	struct extmem_measures measures;
 	struct extmem_watch *watch;
+	bool has_news;
 
 	if (!resident)
 		return;
 	measures = measure(caller, resident);
 	divide(extmem_estimate(&meter.estimate, &measures), collector);
+	has_news = extmem_libraries_read(meter.total, meter.estimate.unseen);
 	for_each_watch(watch) {
 		extmem_set(&watch->charge, watch->type, watch->part);
+		if (has_news || watch->part < watch->libraries.bytes)
+			extmem_libraries_show(&watch->libraries, watch->type, watch->part,
+					      meter.total);
 		if (!watch->rule_started)
 			extmem_rule_start(&watch->rule, level_of(watch), rule_clock(watch));
 		watch->rule_started = true;
@@ -286,6 +291,7 @@ void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding find
 
 static void start_watch(struct extmem_watch *watch)
 {
+	watch->libraries = (struct extmem_library_types){ 0 };
 	watch->part = 0;
 	watch->top = 0;
 	watch->swing = 0;
@@ -327,6 +333,7 @@ void extmem_meter_remove(struct extmem_watch *watch)
 	extmem_meter_lock();
 	LIST_REMOVE(watch, link);
 	take_from(watch, watch->part);
+	extmem_libraries_show(&watch->libraries, watch->type, 0, 0);
 	extmem_release(&watch->charge);
 	if (LIST_EMPTY(&meter.watches))
 		start_over();

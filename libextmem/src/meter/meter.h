@@ -7,6 +7,7 @@
 #define EXTMEM_METER_METER_H
 
 #include "../core/heap.h"
+#include "libraries.h"
 #include "rule.h"
 
 struct extmem_watch {
@@ -23,6 +24,7 @@ struct extmem_watch {
 	LIST_ENTRY(extmem_watch) link;
 	struct extmem_type *type;
 	struct extmem_charge charge;
+	struct extmem_library_types libraries;
 	uint64_t part;		/* of the estimate */
 	uint64_t top, swing;	/* its most since a collection, and its largest fall from that */
 	uint64_t managed;	/* the callback's last answer */

@@ -37,6 +37,9 @@ EXTMEM_API void extmem_python_start(void);
 /* gil.c */
 PyGILState_STATE gil_take(void);
 
+/* line.c */
+void line_start(void);
+
 /* threads.c; with the GIL */
 void threads_start(void);
 void threads_reach(enum extmem_reach why);

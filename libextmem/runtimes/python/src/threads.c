@@ -96,6 +96,7 @@ static int on_main_thread(void *unused)
 	if (!knows_main) {
 		main_thread = pthread_self();
 		knows_main = true;
+		line_start();
 		if (!is_off())
 			claim_signal();
 	}
@@ -228,4 +229,5 @@ void threads_forked(void)
 {
 	main_thread = pthread_self();
 	nr_chosen = 0;
+	line_start();
 }

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+#include "compiler.h"
+#include "origin.h"
+#include "stack.h"
+
+/* The samples that await their line: enough for 1 GiB from one call. Only one thread adds any. */
+static struct extmem_sample *waiting[4096];
+static size_t nr_waiting;
+
+static void set_line(struct extmem_sample *sample, const struct extmem_line *line)
+{
+	size_t length, kept;
+
+	if (!line->file || line->number <= 0)
+		return;
+	length = strlen(line->file);
+	kept = length < sizeof(sample->script) ? length : sizeof(sample->script) - 1;
+	memcpy(sample->script, line->file + length - kept, kept + 1);
+	if (kept < length)
+		memcpy(sample->script, "...", 3);
+	sample->line = line->number;
+}
+
+void origin_note(struct extmem_sample *sample, const void *caller)
+{
+	typeof(extmem_preload.locate) locate;
+	struct extmem_line line = { 0 };
+	struct timespec now = { 0 };
+	int saved_errno = errno;
+	bool later;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	sample->born_ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	stack_note(sample, caller);
+
+	locate = __atomic_load_n(&extmem_preload.locate, __ATOMIC_ACQUIRE);
+	later = locate && locate(&line);
+	sample->line = 0;
+	set_line(sample, &line);
+	__atomic_store_n(&sample->awaits_line, later, __ATOMIC_RELAXED);
+	/* A block that is freed at once leaves its sample to the next. */
+	if (later && nr_waiting < ARRAY_SIZE(waiting) &&
+	    (!nr_waiting || waiting[nr_waiting - 1] != sample))
+		waiting[nr_waiting++] = sample;
+	errno = saved_errno;
+}
+
+void origin_give_line(void (*find)(struct extmem_line *line))
+{
+	struct extmem_line line = { 0 };
+	bool found = false;
+
+	for (size_t i = 0; i < nr_waiting; i++) {
+		if (!__atomic_exchange_n(&waiting[i]->awaits_line, false, __ATOMIC_RELAXED))
+			continue;
+		if (!found)
+			find(&line);
+		found = true;
+		set_line(waiting[i], &line);
+	}
+	nr_waiting = 0;
+}
