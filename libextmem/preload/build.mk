@@ -6,8 +6,10 @@ PRELOAD_SO := $(O)/lib/libextmem-preload.so
 # -z now no call inside malloc() enters the loader. Sanitizers follow the frame pointers.
 PRELOAD_CFLAGS := -fPIC -fvisibility=hidden -fno-builtin -fexceptions -fno-omit-frame-pointer \
 	-fno-stack-protector -Wp,-U_FORTIFY_SOURCE -Wno-unused-parameter
+# stack.c has the reasons.
+PRELOAD_UNWINDER := -static-libgcc -Wl,--wrap=_dl_find_object
 ALL += $(call program,$(PRELOAD_SO),$(wildcard libextmem/preload/*.c),$(PRELOAD_CFLAGS),\
-	-shared -z now -z nodelete -z defs)
+	-shared -z now -z nodelete -z defs $(PRELOAD_UNWINDER))
 
 # glibc's loader would look in vain for musl, and not start the child. So that build names no C library.
 $(PRELOAD_SO): private LDLIBS += $(if $(filter musl,$(DIST_LIBC)),-nolibc -z undefs)

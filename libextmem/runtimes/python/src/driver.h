@@ -55,6 +55,9 @@ EXTMEM_API void extmem_python_start(void);
 /* gil.c */
 PyGILState_STATE gil_take(void);
 
+/* line.c */
+void line_start(void);
+
 /* threads.c; with the GIL, or with a thread state where there is none */
 void threads_start(void);
 void threads_reach(enum extmem_reach why);

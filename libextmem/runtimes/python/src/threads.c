@@ -119,6 +119,7 @@ static int on_main_thread(void *unused)
 	if (!knows_main) {
 		become_main();
 		knows_main = true;
+		line_start();
 		if (!is_off())
 			claim_signal();
 	}
@@ -319,4 +320,5 @@ void threads_forked(void)
 	workers_forked();
 	become_main();
 	nr_chosen = 0;
+	line_start();
 }
