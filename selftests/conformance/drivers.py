@@ -66,9 +66,9 @@ DRIVERS = {driver.name: driver for driver in [
            sleeps="sleep select lock read join asyncio", stopped="obeys"),
     Driver("node", NODE, "-r extmem/watch", "subject.js", "young busy asleep threads", sleeps="loop atomics",
            needs="madvise epoll_create1 eventfd2 threads"),
-    Driver("lua", LUA, "-l extmem.watch", "subject.lua", "young busy fork", stopped="obeys")
-    if LUA == "lua5.4" else
-    Driver("lua", LUA, "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
+    Driver("lua", LUA, "-l extmem.watch", "subject.lua",
+           ("young " if LUA in ("lua5.2", "lua5.4") else "") + "busy fork",
+           stopped="obeys" if LUA == "lua5.4" else "declines"),
     Driver("luajit", "luajit", "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
 ]}
 

@@ -41,6 +41,9 @@ enum extmem_ability {
  * @EXTMEM_DRIVER_MAPPED: it maps its heap, and does not take it from malloc().
  * @EXTMEM_DRIVER_MANAGED_ANYWHERE: any thread may call ``managed``.
  * @EXTMEM_DRIVER_COUNTS: it calls extmem_runtime_count(), and the meter keeps time by that.
+ * @EXTMEM_DRIVER_STANDS_IN: it has no young collection, but answers a request for one with a
+ *	full one, and says so by extmem_collected(). It then takes three futile collections in a
+ *	row, and not one, to raise the headroom.
  */
 enum extmem_driver_flags {
 	EXTMEM_DRIVER_SHARED		= 1 << 0,
@@ -48,6 +51,7 @@ enum extmem_driver_flags {
 	EXTMEM_DRIVER_MAPPED		= 1 << 2,
 	EXTMEM_DRIVER_MANAGED_ANYWHERE	= 1 << 3,
 	EXTMEM_DRIVER_COUNTS		= 1 << 4,
+	EXTMEM_DRIVER_STANDS_IN		= 1 << 5,
 };
 
 /**

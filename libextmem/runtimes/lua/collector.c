@@ -306,8 +306,10 @@ int collector_init(lua_State *L, struct adapter *adapter)
 	const struct extmem_driver driver = {
 		.size = sizeof(driver),
 		.name = IS_LUAJIT ? "luajit" : "lua",
-		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK | (IS_5_4 ? EXTMEM_CAN_YOUNG : 0),
-		.flags = EXTMEM_DRIVER_COUNTS | (IS_LUAJIT ? EXTMEM_DRIVER_MAPPED : 0),
+		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK |
+			     (HAS_GENERATIONS ? EXTMEM_CAN_YOUNG : 0),
+		.flags = EXTMEM_DRIVER_COUNTS |
+			 (IS_LUAJIT ? EXTMEM_DRIVER_MAPPED : EXTMEM_DRIVER_STANDS_IN),
 		.collect = collect,
 		.managed = managed,
 		.sites = sites,

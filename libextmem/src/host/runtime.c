@@ -81,7 +81,8 @@ int extmem_runtime_create(const struct extmem_driver *driver, const char *name, 
 	opts.name = name ?: driver->name;
 	opts.sites = driver->sites;
 	opts.slice_ns = driver->slice_ns;
-	opts.flags = driver->abilities & EXTMEM_CAN_YOUNG ? EXTMEM_HEAP_YOUNG : 0;
+	if (driver->abilities & EXTMEM_CAN_YOUNG || driver->flags & EXTMEM_DRIVER_STANDS_IN)
+		opts.flags = EXTMEM_HEAP_YOUNG;
 	err = err ?: extmem_heap_create(&opts, &runtime->heap);
 	if (err) {
 		free(runtime);

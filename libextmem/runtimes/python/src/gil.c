@@ -9,8 +9,8 @@
  */
 #include "driver.h"
 
-#include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 
 #define NAP_NS		100000
 #define MAX_NAPS	64
@@ -19,9 +19,27 @@ static atomic_bool waiting, queued;
 
 static int step_aside(void *unused);
 
+/*
+ * From 3.13 a thread that finds Python's queue locked lets go of the GIL, or lets a collection
+ * begin, which line.c must not do inside malloc(). So no two calls of ours overlap.
+ */
+bool add_pending_call(int (*function)(void *unused))
+{
+	static atomic_int adder;
+	int pid = getpid();
+	bool added;
+
+	/* One that a fork has cut short is the parent's. */
+	if (atomic_exchange(&adder, pid) == pid)
+		return false;
+	added = !Py_AddPendingCall(function, NULL);
+	adder = 0;
+	return added;
+}
+
 static void call_main_thread(void)
 {
-	if (!atomic_exchange(&queued, true) && Py_AddPendingCall(step_aside, NULL))
+	if (!atomic_exchange(&queued, true) && !add_pending_call(step_aside))
 		queued = false;
 }
 

@@ -6,7 +6,6 @@
  */
 #include "driver.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 /* How far out to look for a line of the program's own. */
@@ -57,10 +56,13 @@ static void find_line(struct extmem_line *line)
 	PyErr_Clear();
 }
 
-/* A frame object that is made here must not start a collection, whose finalizers allocate. */
+/*
+ * A frame object that is made here must not start a collection, whose finalizers allocate.
+ * From 3.12 it cannot, and other threads may be running, which would see the switch.
+ */
 static int give_line(void *unused)
 {
-	int was_enabled = PyGC_Disable();
+	int was_enabled = Py_Version < 0x030c0000 && PyGC_Disable();
 
 	extmem_driver_give_line(find_line);
 	Py_CLEAR(found_file);
@@ -74,7 +76,7 @@ static bool locate(struct extmem_line *line)
 {
 	if (!pthread_equal(main_thread, pthread_self()) || !Py_IsInitialized())
 		return false;
-	queued = queued || !Py_AddPendingCall(give_line, NULL);
+	queued = queued || add_pending_call(give_line);
 	return queued;
 }
 

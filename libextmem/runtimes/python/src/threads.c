@@ -129,7 +129,7 @@ static int on_main_thread(void *unused)
 
 static void call_main_thread(void)
 {
-	if (!atomic_exchange(&queued, true) && Py_AddPendingCall(on_main_thread, NULL))
+	if (!atomic_exchange(&queued, true) && !add_pending_call(on_main_thread))
 		queued = false;
 }
 
