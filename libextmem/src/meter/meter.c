@@ -283,10 +283,8 @@ void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding find
 
 	extmem_lock(state);
 	state->pace.metered = true;
-	/* A runtime that cannot size its own heap frees out of sight, so its word has to do. */
 	state->cycle.freed_unseen =
-		freed || (finding == FOUND_GARBAGE &&
-			  (state->cycle.request.kind == EXTMEM_YOUNG || !watch->opts.managed));
+		freed || (finding == FOUND_GARBAGE && state->cycle.request.kind == EXTMEM_YOUNG);
 	extmem_unlock(state);
 }
 

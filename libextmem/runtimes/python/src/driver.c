@@ -47,6 +47,8 @@ static int generation_for(const struct extmem_request *request)
 {
 	static unsigned int in_a_row;
 
+	if (FREE_THREADED)
+		return OLDEST_GENERATION;
 	if (request->kind == EXTMEM_YOUNG && request->level == EXTMEM_MODERATE &&
 	    in_a_row++ < YOUNGEST_IN_A_ROW)
 		return 0;
@@ -66,6 +68,8 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 	if (!found && count_collections() == before)
 		return EXTMEM_MORE;
 	extmem_runtime_found(driver_runtime, found);
+	if (FREE_THREADED)
+		extmem_collected(extmem_runtime_heap(driver_runtime), EXTMEM_FULL);
 	return EXTMEM_DONE;
 }
 
@@ -239,7 +243,8 @@ static const struct extmem_driver driver = {
 	.name = "python",
 	.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_ASLEEP | EXTMEM_CAN_THREADS | EXTMEM_CAN_FORK |
 		     (FREE_THREADED ? 0 : EXTMEM_CAN_YOUNG),
-	.flags = EXTMEM_DRIVER_SHARED | EXTMEM_DRIVER_MAPPED | EXTMEM_DRIVER_MANAGED_ANYWHERE,
+	.flags = EXTMEM_DRIVER_SHARED | EXTMEM_DRIVER_MAPPED | EXTMEM_DRIVER_MANAGED_ANYWHERE |
+		 EXTMEM_DRIVER_STANDS_IN,
 	.reach = reach,
 	.collect = collect,
 #if !FREE_THREADED
