@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 
-PACKAGES += libglib2.0-dev libjansson-dev libncurses-dev libdw-dev libiberty-dev \
+CTL_PACKAGES := libglib2.0-dev libjansson-dev libncurses-dev libdw-dev libiberty-dev \
 	libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
+PACKAGES += $(CTL_PACKAGES)
 
 CTL_PKGS := glib-2.0 jansson ncursesw libnl-genl-3.0 libdw libprotobuf-c zlib
 
@@ -9,8 +10,7 @@ PROTOC_C ?= protoc-c
 LIBIBERTY := $(wildcard $(shell $(CC) -print-file-name=libiberty.a))
 
 ifeq ($(and $(call have_pkg,$(CTL_PKGS)),$(LIBIBERTY),$(shell command -v $(PROTOC_C))),)
-$(call leave_out,extmemctl: it needs libglib2.0-dev libjansson-dev libncurses-dev libdw-dev \
-	libiberty-dev libprotobuf-c-dev protobuf-c-compiler and zlib1g-dev)
+$(call leave_out,extmemctl: it needs $(CTL_PACKAGES))
 else
 
 CTL_CFLAGS := -Ikmod -isystem $(O)/generated $(call pkg_cflags,$(CTL_PKGS)) \

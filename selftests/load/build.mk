@@ -23,7 +23,7 @@ GUEST_TESTS += $(LOAD_TESTS)
 VM_TESTS += $(LOAD_DIR)/test-cgroup-v1.sh $(LOAD_DIR)/test-demo.sh
 $(call test_timeout,$(LOAD_TESTS),600)
 
-DEMO_PACKAGES += libglib2.0-dev libjansson-dev libncurses-dev python3-dev python3-pil
+DEMO_PACKAGES += $(CTL_PACKAGES) python3-dev python3-pil
 
 .PHONY: demo demo-programs
 demo-programs: all $(O)/kmod/6.12/extmem.ko

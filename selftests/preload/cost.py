@@ -63,8 +63,8 @@ def beside_profilers() -> None:
             rounds = [{way: cpu_seconds(prefix + command, env, folder) for way, (prefix, env) in ways.items()}
                       for _ in range(ROUNDS)]
         best = {way: min(times[way] for times in rounds) for way in ways}
-        rows.append([name, f"{best['plain']:.2f}", f"{best['extmem'] / best['plain']:.2f}",
-                     f"{best['heaptrack'] / best['plain']:.2f}", f"{best['profiler'] / best['jemalloc']:.2f}"])
+        pairs = [("extmem", "plain"), ("heaptrack", "plain"), ("profiler", "jemalloc")]
+        rows.append([name, f"{best['plain']:.2f}", *(f"{best[way] / best[base]:.2f}" for way, base in pairs)])
     show(f"CPU time with each profiler, to that of its allocator alone: the least of {ROUNDS} runs", rows)
 
 
