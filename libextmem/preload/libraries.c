@@ -91,7 +91,8 @@ static NOINLINE void describe(struct extmem_library *library, const char *path)
 	memcpy(library->name, name, strnlen(name, sizeof(library->name) - 1));
 	for (size_t i = 0; i < ARRAY_SIZE(runtime_files); i++)
 		if (begins_with(name, runtime_files[i].text))
-			__atomic_or_fetch(&library->flags, runtime_files[i].flags, __ATOMIC_RELAXED);
+			__atomic_or_fetch(&library->flags, runtime_files[i].flags,
+					  __ATOMIC_RELAXED);
 	__atomic_store_n(&library->named, true, __ATOMIC_RELEASE);
 }
 

@@ -30,9 +30,9 @@ static uint32_t last_touched;
 
 static struct span span_of(const void *address, size_t length)
 {
-	uint64_t page = getpagesize();
+	uint64_t page = getpagesize(), start = (uintptr_t)address;
 
-	return (struct span){ (uintptr_t)address, (uintptr_t)address + ((length + page - 1) & -page) };
+	return (struct span){ start, start + ((length + page - 1) & -page) };
 }
 
 static uint64_t pack(struct span span)
@@ -123,7 +123,8 @@ static void add(struct span span, const struct extmem_sample *parent, const void
 /* Takes @gone out of an entry, unless another thread has changed that from @range. */
 static bool cut(uint32_t index, uint64_t range, struct span gone)
 {
-	struct span old = unpack(range), head = { old.start, gone.start }, tail = { gone.end, old.end };
+	struct span old = unpack(range);
+	struct span head = { old.start, gone.start }, tail = { gone.end, old.end };
 	bool has_head = head.start < head.end, has_tail = tail.start < tail.end;
 	struct extmem_sample *parent;
 	uintptr_t *key;

@@ -82,7 +82,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
 	int interrupted;
 	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
 
-	/* What a signal has interrupted did not make the allocation, and may be on another stack. */
+	/* What a signal has interrupted is not the caller, and may be on another stack. */
 	if (!address || interrupted)
 		return _URC_END_OF_STACK;
 	if (stack->depth || address == walk->caller) {

@@ -48,7 +48,8 @@ static bool report(const struct asking *asking, const json_t *before)
 	if (reply == REPLY_COLLECTED)
 		printf("%s freed in %s; %s -> %s charged; RSS %s -> %s\n", text_size(freed).s,
 		       text_duration(took_ns).s, size_of(before, "bytes").s,
-		       size_of(after, "bytes").s, size_of(before, "rss").s, size_of(after, "rss").s);
+		       size_of(after, "bytes").s, size_of(before, "rss").s,
+		       size_of(after, "rss").s);
 	else
 		puts(ask_reply_text(reply));
 	return reply != REPLY_DECLINED && reply != REPLY_NONE;

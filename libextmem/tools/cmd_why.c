@@ -42,7 +42,7 @@ static const struct argp argp = {
 		{ "json", 'j', NULL, 0, "Print JSON, with every library and stack" },
 		{ "pprof", OPTION_PPROF, "FILE", 0, "Also write a profile for 'go tool pprof'" },
 		{ "timeout", 't', "TIME", 0,
-		  "How long to wait for the collection; by default 1s for it to begin, and 30s in all" },
+		  "How long to wait for the collection; by default 1s to begin, and 30s in all" },
 		{}
 	},
 	.parser = parse_option,
@@ -78,9 +78,10 @@ static const char *collect(struct asking *asking)
 	return NULL;
 }
 
+/* Memory that was not seen to be allocated is garbage too, if it has gone. */
 static uint64_t garbage_between(const struct holdings *before, const struct holdings *after)
 {
-	uint64_t garbage = 0;
+	uint64_t garbage = before->other_bytes - MIN(after->other_bytes, before->other_bytes);
 
 	for (int owner = 0; owner < NR_OWNERS; owner++)
 		garbage += before->bytes[owner] - MIN(after->bytes[owner], before->bytes[owner]);

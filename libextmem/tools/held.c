@@ -64,7 +64,8 @@ static json_t *short_stack(const json_t *owner, const json_t *stack)
 				    json_sprintf("%s:%" PRIu64, get_text(stack, "script"),
 						 get_number(stack, "line")));
 	for_each_row(frame, json_object_get(stack, "frames"))
-		json_array_append_new(frames, new_text(get_text(frame, "function"), MAX_NAME_BYTES));
+		json_array_append_new(frames,
+				      new_text(get_text(frame, "function"), MAX_NAME_BYTES));
 	return row;
 }
 
@@ -83,8 +84,8 @@ static json_t *stacks_of(const json_t *profile)
 		add_number(rests, get_text(json_array_get(stacks, i), "library"),
 			   get_number(json_array_get(stacks, i), "bytes"));
 	json_object_foreach(rests, name, bytes)
-		json_array_append_new(stacks, json_pack("{sOsss[]}", "bytes", bytes, "library", name,
-							"frames"));
+		json_array_append_new(stacks, json_pack("{sOsss[]}", "bytes", bytes, "library",
+							name, "frames"));
 	return stacks;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /*
  * A mapping, or a large block, counts for its resident pages. A small block that was sampled
- * counts for all that it stands for, if the chosen byte is resident. Most blocks are in malloc()'s pool,
- * and what they leave of the pool's resident pages is free.
+ * counts for all that it stands for, if the chosen byte is resident. Most blocks are in
+ * malloc()'s pool, and what they leave of the pool's resident pages is free.
  */
 #include <errno.h>
 #include <string.h>
@@ -171,7 +171,8 @@ static void divide(struct holdings *holdings)
 	uint64_t pool, outside;
 
 	for (int i = 0; i < EXTMEM_MAX_LIBRARIES; i++)
-		holdings->has_other_malloc |= holdings->libraries[i].flags & EXTMEM_LIBRARY_ALLOCATOR;
+		holdings->has_other_malloc |=
+			holdings->libraries[i].flags & EXTMEM_LIBRARY_ALLOCATOR;
 	settle_overlaps(holdings);
 	for_each_holding(holding, holdings)
 		weigh(holdings, holding, tallies);

@@ -34,7 +34,7 @@ struct holdings {
 	uint64_t other_bytes;
 };
 
-/* samples.c. Returns NULL, or why not. It sets the libraries, and each holding's sample and ends. */
+/* samples.c. Sets the libraries, and each holding's sample and ends. Returns NULL, or why not. */
 const char *samples_read(struct holdings *holdings);
 
 /* Returns NULL and sets *@why if they cannot be read. */

@@ -70,10 +70,11 @@ static uint64_t location_id(struct writer *writer, const char *name, const char 
 	return id;
 }
 
-static void add_sample(struct writer *writer, const char *owner, const json_t *stack, int64_t bytes)
+static void add_sample(struct writer *writer, const char *owner, const json_t *stack)
 {
 	const json_t *frame, *frames = json_object_get(stack, "frames");
 	uint64_t *ids = keep(writer, g_new(uint64_t, json_array_size(frames) + 2));
+	int64_t bytes = get_number(stack, "bytes");
 	uint64_t number = get_number(stack, "line");
 	const char *script = get_text(stack, "script");
 	g_autofree char *line = g_strdup_printf("%s:%" PRIu64, script, number);
@@ -82,7 +83,8 @@ static void add_sample(struct writer *writer, const char *owner, const json_t *s
 
 	sample.location_ids = ids;
 	for_each_row(frame, frames)
-		*ids++ = location_id(writer, get_text(frame, "function"), get_text(frame, "module"), 0);
+		*ids++ = location_id(writer, get_text(frame, "function"),
+				     get_text(frame, "module"), 0);
 	if (number)
 		*ids++ = location_id(writer, line, script, number);
 	*ids++ = location_id(writer, owner, "", 0);
@@ -103,7 +105,7 @@ static void add_samples(struct writer *writer, const json_t *profile)
 
 	for_each_row(owner, owners)
 		for_each_row(stack, json_object_get(owner, "stacks"))
-			add_sample(writer, get_text(owner, "name"), stack, get_number(stack, "bytes"));
+			add_sample(writer, get_text(owner, "name"), stack);
 }
 
 static void write_message(const char *path, const Pprof__Profile *message)

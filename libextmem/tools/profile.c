@@ -75,7 +75,8 @@ static json_t *figures_of(const struct maker *maker, struct run run)
 		middle++;
 	set_number(row, "bytes", bytes);
 	set_number(row, "mapped_bytes", mapped);
-	set_number(row, "growth_per_second", (double)recent / (double)maker->window_ns * NS_PER_SEC);
+	set_number(row, "growth_per_second",
+		   (double)recent / (double)maker->window_ns * NS_PER_SEC);
 	set_number(row, "age_ns", run.first[middle]->age_ns);
 	return row;
 }
@@ -100,7 +101,7 @@ static json_t *stack_of(const struct maker *maker, struct run run)
 	return stack;
 }
 
-/* Several libraries may have one name, as "binding.node" is, and only its code tells where it is. */
+/* A name such as "binding.node" says little. The path is that of its code on the stack. */
 static const char *path_of(const struct maker *maker, const struct extmem_sample *sample)
 {
 	const char *name = maker->holdings->libraries[sample->library].name;

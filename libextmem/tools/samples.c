@@ -28,7 +28,8 @@ static bool find_root_in(struct reader *reader, const struct area *area)
 		return false;
 	for (size_t at = 0; at + sizeof(*root) <= size; at += sizeof(uint64_t)) {
 		memcpy(root, data + at, sizeof(*root));
-		if (root->magic == EXTMEM_SAMPLES_MAGIC && (uintptr_t)root->self == area->start + at)
+		if (root->magic == EXTMEM_SAMPLES_MAGIC &&
+		    (uintptr_t)root->self == area->start + at)
 			return true;
 	}
 	return false;

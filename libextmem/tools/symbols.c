@@ -89,8 +89,9 @@ static int by_start(const void *a, const void *b)
 static int holds_address(const void *element, const void *address)
 {
 	const struct function *function = element;
+	uint64_t wanted = *(const uint64_t *)address;
 
-	return function->start > *(uint64_t *)address ? 1 : -(function->end <= *(uint64_t *)address);
+	return (function->start > wanted) - (function->end <= wanted);
 }
 
 /* libdw's own lookup goes through every symbol each time, and Node has a hundred thousand. */

@@ -30,13 +30,19 @@ static G_GNUC_PRINTF(1, 2) void say(const char *format, ...)
 	puts(printable);
 }
 
+static bool has_own_allocator(const json_t *profile, const json_t *owner)
+{
+	return owner != json_object_get(profile, "runtime") &&
+	       get_number(owner, "mapped_bytes") > get_number(owner, "bytes") / 2;
+}
+
 static char *title_of(const json_t *profile, const json_t *owner)
 {
 	const char *name = get_text(owner, "name");
 
 	if (owner == json_object_get(profile, "runtime"))
 		return g_strdup_printf("the runtime's heap (%s)", name);
-	if (get_number(owner, "mapped_bytes") > get_number(owner, "bytes") / 2)
+	if (has_own_allocator(profile, owner))
 		return g_strdup_printf("%s, in memory that it maps itself", name);
 	return g_strdup(name);
 }
@@ -52,6 +58,7 @@ static void print_row(const json_t *profile, uint64_t bytes, const json_t *owner
 
 static void print_table(const json_t *profile, const json_t *owners)
 {
+	bool is_php = strstr(get_text(json_object_get(profile, "runtime"), "name"), "php");
 	uint64_t rest = 0;
 	json_t *owner;
 
@@ -68,7 +75,8 @@ static void print_table(const json_t *profile, const json_t *owners)
 	if (rest)
 		print_row(profile, rest, NULL, "smaller libraries");
 	print_row(profile, get_number(profile, "allocator_free_bytes"), NULL,
-		  "nobody: malloc() keeps it free");
+		  is_php ? "PHP's extensions, which bypass the preload; or malloc() keeps it free" :
+			   "nobody: malloc() keeps it free");
 	print_row(profile, get_number(profile, "file_bytes"), NULL, "code and mapped files");
 	print_row(profile, get_number(profile, "other_bytes"), NULL,
 		  "the rest: stacks, and memory that was not seen to be allocated");
@@ -137,6 +145,8 @@ static void print_owner(const json_t *profile, const json_t *owner)
 	putchar('\n');
 	say("%s%s holds %s:", owner == json_object_get(profile, "runtime") ? "The heap of " : "",
 	    *path ? path : get_text(owner, "name"), text_size(get_number(owner, "bytes")).s);
+	if (has_own_allocator(profile, owner))
+		say("  It has its own allocator, so this includes what that keeps free.");
 	for_each_row(stack, stacks)
 		if (!stack_i || (stack_i < STACKS &&
 				 get_number(stack, "bytes") >= get_number(owner, "bytes") / 10))

@@ -67,7 +67,8 @@ static void scribble_on_samples(unsigned int seed)
 	scribble(samples->levels[0], extmem_sample_offset(0, EXTMEM_LEVEL_KEYS(0) - 1), one_in);
 	scribble(samples->libraries, EXTMEM_MAX_LIBRARIES * sizeof(*samples->libraries), one_in);
 	scribble(samples->mappings, 64 * sizeof(*samples->mappings), one_in);
-	samples->levels[1 + seed % (EXTMEM_SAMPLE_LEVELS - 1)] = seed % 2 ? sbrk(0) - 64 * MIB : &seed;
+	samples->levels[1 + seed % (EXTMEM_SAMPLE_LEVELS - 1)] =
+		seed % 2 ? sbrk(0) - 64 * MIB : &seed;
 }
 
 int main(int argc, char **argv)

@@ -52,7 +52,8 @@ static void each_extent(struct probing *probing,
 {
 	for (int level = 0; level < EXTMEM_SAMPLE_LEVELS; level++) {
 		/* Pairs with the preload's release, after it has mapped the level. */
-		uintptr_t *keys = __atomic_load_n(&probing->samples->levels[level], __ATOMIC_ACQUIRE);
+		uintptr_t *keys =
+			__atomic_load_n(&probing->samples->levels[level], __ATOMIC_ACQUIRE);
 
 		for (uintptr_t i = 0; keys && i < EXTMEM_LEVEL_KEYS(level); i++) {
 			const void *sample = (char *)keys + extmem_sample_offset(level, i);
