@@ -78,8 +78,9 @@ static void complain_once(const char *pid, const char *fault)
 }
 
 /* The descriptor may become anything between our look at it and our open(). */
-static void read_page(const char *pid, const char *path, json_t *heaps)
+static void read_page(const char *pid, int number, json_t *heaps)
 {
+	g_autofree char *path = g_strdup_printf("/proc/%s/fd/%d", pid, number);
 	g_autoptr(json_t) heap = json_object();
 	g_autofree char *reopened = NULL;
 	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
@@ -94,6 +95,7 @@ static void read_page(const char *pid, const char *path, json_t *heaps)
 	if (fd >= 0 && fcntl(fd, F_GET_SEALS) >= 0 &&
 	    pread(fd, &page, sizeof(page), 0) == sizeof(page) && (page.magic || page.nr_types)) {
 		set_number(heap, "id", st.st_ino);
+		set_number(heap, "fd", number);
 		process_describe(pid, heap);
 		fault = page_parse(&page, heap);
 		if (fault)
@@ -118,7 +120,7 @@ static void scan_process(const char *pid, json_t *heaps)
 		g_autofree char *target = g_file_read_link(path, NULL);
 
 		if (!g_strcmp0(target, PAGE_LINK))
-			read_page(pid, path, heaps);
+			read_page(pid, g_ascii_strtoll(name, NULL, 10), heaps);
 	}
 }
 

@@ -65,6 +65,7 @@ int kernel_collect(uint32_t pid);
 const char *kernel_error(void);
 
 /* pages.c */
+/* Each row also has "fd", the page's descriptor in its process. No view shows that. */
 json_t *pages_scan(uint64_t only_pid);
 /* Returns NULL, or what is wrong with the page. */
 const char *page_parse(const struct extmem_page *page, json_t *heap);

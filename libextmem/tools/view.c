@@ -60,8 +60,10 @@ static json_t *heap_rows(const json_t *snapshot)
 {
 	json_t *heap, *rows = json_deep_copy(json_object_get(snapshot, "heaps"));
 
-	for_each_row(heap, rows)
+	for_each_row(heap, rows) {
+		json_object_del(heap, "fd");
 		set_state(heap);
+	}
 	return rows;
 }
 

@@ -17,6 +17,7 @@ stats_add_up_by_process_heap_and_type()
 		"[$pid,\"lua5.4\",3671016,3,3671016,\"ok\"]"
 	assert_eq "$(json '[.heaps[].name, (.types[] | .name, .bytes)]')" '["lua","image",3670016,"text",1000]'
 	assert_eq "$(json '.domains[0].heaps')" 1
+	assert_eq "$(json '.heaps[0] | has("fd")')" false
 
 	assert_status 0 extmemctl stats -p "$pid"
 	assert_match "$out" "^From the .*$SOURCE.*CHARGED +RSS +GAP .*FUTILE.*$pid +3.5 MiB .* ok +lua5.4$"
