@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,7 +23,8 @@ struct recorder {
 	FILE *file;
 	int64_t start_us, start_real_us;
 	struct tree tree;	/* of the command */
-	bool child_reported;	/* as killed */
+	struct kills *kills;
+	bool from_module;	/* the last sample came from it */
 	GHashTable *counts;	/* a heap's id -> its row in the last sample */
 	GHashTable *holds;	/* likewise for a domain */
 	GHashTable *pids;	/* that have been recorded, and not yet seen killed */
@@ -109,6 +111,8 @@ static void count_heap(struct recorder *recorder, json_t *heap, GHashTable *coun
 	count_row(recorder, heap, keys, recorder->counts, counts,
 		  !recorder->command && !json_object_size(recorder->totals));
 	g_hash_table_add(recorder->pids, GSIZE_TO_POINTER(get_number(heap, "pid")));
+	if (!recorder->command)
+		kills_watch(recorder->kills, get_number(heap, "pid"));
 }
 
 static GHashTable *new_counts(void)
@@ -175,14 +179,25 @@ static void set_tree_figures(json_t *event, const struct tree *tree)
 	set_number(event, "peak_rss", tree->peak_rss);
 }
 
+static void look_at_tree(struct recorder *recorder)
+{
+	GHashTableIter iter;
+	void *pid;
+
+	tree_look(&recorder->tree, &recorder->selection);
+	recorder->selection.among = recorder->tree.pids;
+	g_hash_table_iter_init(&iter, recorder->tree.pids);
+	while (g_hash_table_iter_next(&iter, &pid, NULL))
+		kills_watch(recorder->kills, GPOINTER_TO_INT(pid));
+}
+
 static void put_sample(struct recorder *recorder)
 {
 	g_autoptr(json_t) snapshot = snapshot_take(&recorder->selection), processes = NULL;
 	json_t *row, *sample = new_event(recorder, "sample");
 	uint64_t bytes = 0, rss = 0, ceiling = 0, limit = 0;
 
-	if (recorder->command)
-		tree_look(&recorder->tree, &recorder->selection);
+	recorder->from_module = !strcmp(get_text(snapshot, "source"), "module");
 	keep_ours(recorder, json_object_get(snapshot, "heaps"));
 	count_holds(recorder, snapshot);
 	processes = views[BY_PROCESS].rows(snapshot);
@@ -205,18 +220,27 @@ static void put_sample(struct recorder *recorder)
 	put_line(recorder, sample);
 }
 
-static void put_kill(struct recorder *recorder, uint64_t pid, const char *comm, const char *cause)
+static bool is_oom(const json_t *kill)
 {
-	json_t *kill = new_event(recorder, "kill");
-
-	set_number(kill, "pid", pid);
-	json_object_set_new(kill, "comm", new_text(comm, SIZE_MAX));
-	json_object_set_new(kill, "cause", json_string(cause));
-	put_line(recorder, kill);
+	return g_str_has_suffix(get_text(kill, "cause"), CAUSE_OOM);
 }
 
-/* Only the module knows of these, and it tells only root. */
-static void put_oom_kills(struct recorder *recorder)
+/* @kill has "pid", "comm", "cause" and "evidence". */
+static void put_kill(struct recorder *recorder, json_t *kill)
+{
+	json_t *line = new_event(recorder, "kill");
+
+	/* A command that kills its own helpers needs no remark. */
+	if (is_oom(kill) || get_number(kill, "pid") == (uint64_t)recorder->tree.root)
+		complain("pid %" PRIu64 " (%s) was killed: %s (%s)", get_number(kill, "pid"),
+			 get_text(kill, "comm"), get_text(kill, "cause"),
+			 get_text(kill, "evidence"));
+	json_object_update(line, kill);
+	put_line(recorder, line);
+}
+
+/* The module names its heaps' OOM kills, but only to root. Returns whether it answered. */
+static bool put_module_kills(struct recorder *recorder)
 {
 	g_autoptr(json_t) ended = NULL;
 	json_t *heap;
@@ -225,13 +249,44 @@ static void put_oom_kills(struct recorder *recorder)
 		ended = kernel_dump(EXTMEM_CMD_ENDED_GET, 0);
 	for_each_row(heap, ended) {
 		uint64_t pid = get_number(heap, "pid");
+		g_autoptr(json_t) kill = NULL;
 
 		if (!get_flag(heap, "oom_killed") ||
 		    get_number(heap, "ended_ns") / 1000 < (uint64_t)recorder->start_real_us ||
 		    !g_hash_table_remove(recorder->pids, GSIZE_TO_POINTER(pid)))
 			continue;
-		put_kill(recorder, pid, get_text(heap, "comm"), "out of memory");
-		recorder->child_reported |= pid == (uint64_t)recorder->tree.root;
+		kill = kills_confirm(recorder->kills, pid, get_text(heap, "comm"));
+		put_kill(recorder, kill);
+	}
+	return ended;
+}
+
+static bool has_heap(const struct recorder *recorder, uint64_t pid)
+{
+	GHashTableIter iter;
+	void *heap;
+
+	g_hash_table_iter_init(&iter, recorder->counts);
+	while (g_hash_table_iter_next(&iter, NULL, &heap))
+		if (get_number(heap, "pid") == pid)
+			return true;
+	return false;
+}
+
+static void put_kills(struct recorder *recorder, bool last)
+{
+	bool module_will_tell = put_module_kills(recorder) && recorder->from_module && !last;
+	g_autoptr(json_t) kills = kills_look(recorder->kills);
+	json_t *kill;
+
+	for_each_row(kill, kills) {
+		uint64_t pid = get_number(kill, "pid");
+
+		/* The module hears of an end a little later, but it does not have to infer. */
+		if (module_will_tell && has_heap(recorder, pid) && is_oom(kill))
+			continue;
+		g_hash_table_remove(recorder->pids, GSIZE_TO_POINTER(pid));
+		put_kill(recorder, kill);
 	}
 }
 
@@ -251,7 +306,7 @@ static bool wait_until(struct recorder *recorder, int64_t when_us, const sigset_
 		/* What the terminal sends, the command has had too. */
 		if (signal != SIGCHLD && info.si_code != SI_KERNEL)
 			kill(recorder->tree.root, signal);
-		if (recorder->command && tree_reap(&recorder->tree))
+		if (recorder->command && tree_reap(&recorder->tree, recorder->kills))
 			return false;
 	}
 }
@@ -274,6 +329,7 @@ static void begin(struct recorder *recorder, sigset_t *signals)
 	recorder->holds = new_counts();
 	recorder->pids = g_hash_table_new(NULL, NULL);
 	recorder->totals = json_object();
+	recorder->kills = kills_new();
 	recorder->start_us = g_get_monotonic_time();
 	recorder->start_real_us = g_get_real_time();
 	put_line(recorder, json_pack("{sssisssosb}", "format", RECORDING_FORMAT, "version",
@@ -297,9 +353,7 @@ static int put_command_end(struct recorder *recorder)
 	int status = signalled ? 128 + WTERMSIG(tree->status) : WEXITSTATUS(tree->status);
 	json_t *end;
 
-	if (signalled && WTERMSIG(tree->status) == SIGKILL && !recorder->child_reported)
-		put_kill(recorder, tree->root, recorder->command[0], "SIGKILL");
-	tree_look(tree, &recorder->selection);
+	look_at_tree(recorder);
 	end = new_event(recorder, "end");
 	set_number(end, "status", status);
 	set_number(end, "cpu_ns", tree->cpu_ns);
@@ -319,12 +373,14 @@ int cmd_record(int argc, char **argv)
 	end_us = recorder.duration_us ? recorder.start_us + recorder.duration_us : INT64_MAX;
 	next_us = recorder.start_us;
 	do {
+		if (recorder.command)
+			look_at_tree(&recorder);
+		put_kills(&recorder, false);
 		put_sample(&recorder);
-		put_oom_kills(&recorder);
 		next_us = MAX(next_us + recorder.interval_us, g_get_monotonic_time());
 	} while (wait_until(&recorder, MIN(next_us, end_us), &signals) && next_us <= end_us);
 
-	put_oom_kills(&recorder);
+	put_kills(&recorder, true);
 	if (recorder.command)
 		return put_command_end(&recorder);
 	put_line(&recorder, new_event(&recorder, "end"));

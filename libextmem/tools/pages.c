@@ -7,9 +7,8 @@
 #include "cli.h"
 #include "decode.h"
 #include "figures.h"
+#include "finder.h"
 #include "process.h"
-
-#define PAGE_LINK	"/memfd:" EXTMEM_MEMFD_NAME " (deleted)"
 
 static json_t *parse_name(const char *shared)
 {
@@ -78,7 +77,7 @@ static void complain_once(const char *pid, const char *fault)
 }
 
 /* The descriptor may become anything between our look at it and our open(). */
-static void read_page(const char *pid, int number, json_t *heaps)
+static void read_page(const char *pid, int number, void *heaps)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%s/fd/%d", pid, number);
 	g_autoptr(json_t) heap = json_object();
@@ -109,30 +108,18 @@ static void read_page(const char *pid, int number, json_t *heaps)
 		close(handle);
 }
 
-static void scan_process(const char *pid, json_t *heaps)
-{
-	g_autofree char *folder = g_build_filename("/proc", pid, "fd", NULL);
-	g_autoptr(GDir) fds = g_dir_open(folder, 0, NULL);
-	const char *name;
-
-	while (fds && (name = g_dir_read_name(fds))) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-		g_autofree char *target = g_file_read_link(path, NULL);
-
-		if (!g_strcmp0(target, PAGE_LINK))
-			read_page(pid, g_ascii_strtoll(name, NULL, 10), heaps);
-	}
-}
-
-json_t *pages_scan(uint64_t only_pid)
+json_t *pages_scan_among(GHashTable *pids)
 {
 	g_autoptr(json_t) all = json_array(), seen = json_object();
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) running = process_list(), chosen = NULL;
 	json_t *heap, *heaps = json_array();
-	g_auto(GStrv) pids = process_list();
 
-	for (char **pid = pids; *pid; pid++)
-		if (!only_pid || g_ascii_strtoull(*pid, NULL, 10) == only_pid)
-			scan_process(*pid, all);
+	for (char **pid = running; *pid; pid++)
+		if (!pids || g_hash_table_contains(pids, pid_key(*pid)))
+			g_strv_builder_add(builder, *pid);
+	chosen = g_strv_builder_end(builder);
+	finder_scan(chosen, read_page, all);
 
 	/* A child has its parent's descriptors for a moment. */
 	for_each_row(heap, all) {
@@ -143,4 +130,12 @@ json_t *pages_scan(uint64_t only_pid)
 		json_object_set_new(seen, id, json_true());
 	}
 	return heaps;
+}
+
+json_t *pages_scan(uint64_t only_pid)
+{
+	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+
+	g_hash_table_add(pids, GSIZE_TO_POINTER(only_pid));
+	return pages_scan_among(only_pid ? pids : NULL);
 }

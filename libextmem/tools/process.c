@@ -18,22 +18,29 @@ static json_t *text_after(const char *text, const char *key)
 	return found ? new_text(found + strlen(key), strcspn(found + strlen(key), "\n")) : NULL;
 }
 
-static uint64_t number_after(const char *text, const char *key)
+uint64_t number_after(const char *text, const char *key)
 {
 	const char *found = strstr(text, key);
 
 	return found ? g_ascii_strtoull(found + strlen(key), NULL, 10) : 0;
 }
 
+json_t *process_comm(const char *pid)
+{
+	g_autofree char *comm = process_read(pid, "comm");
+
+	return new_text(comm, MAX(strlen(comm), 1) - 1);
+}
+
 void process_describe(const char *pid, json_t *row)
 {
-	g_autofree char *status = process_read(pid, "status"), *comm = process_read(pid, "comm");
+	g_autofree char *status = process_read(pid, "status");
 	g_autofree char *cgroups = process_read(pid, "cgroup");
 
 	set_number(row, "pid", g_ascii_strtoull(pid, NULL, 10));
 	set_number(row, "uid", number_after(status, "\nUid:"));
 	set_number(row, "rss", number_after(status, "\nVmRSS:") * 1024);
-	json_object_set_new(row, "comm", new_text(comm, MAX(strlen(comm), 1) - 1));
+	json_object_set_new(row, "comm", process_comm(pid));
 	json_object_set_new(row, "cgroup",
 			    text_after(cgroups, ":memory:") ?: text_after(cgroups, "0::"));
 }

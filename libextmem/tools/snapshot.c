@@ -125,8 +125,10 @@ json_t *snapshot_take(const struct selection *selection)
 		all_heaps = kernel_dump(EXTMEM_CMD_HEAP_GET, selection->pid);
 	if (all_heaps)
 		all_domains = kernel_dump(EXTMEM_CMD_DOMAIN_GET, 0);
-	else
+	else if (selection->pid)
 		all_heaps = pages_scan(selection->pid);
+	else
+		all_heaps = pages_scan_among(selection->among);
 
 	for_each_row(row, all_heaps)
 		if (selection_matches(selection, row))

@@ -47,6 +47,7 @@ struct selection {
 	uint64_t pid;
 	char *cgroup;
 	bool pages;	/* even if the module is loaded */
+	GHashTable *among;	/* if set, the only pids whose pages need to be looked for */
 };
 
 extern const struct argp selection_argp;
@@ -67,6 +68,8 @@ const char *kernel_error(void);
 /* pages.c */
 /* Each row also has "fd", the page's descriptor in its process. No view shows that. */
 json_t *pages_scan(uint64_t only_pid);
+/* Of a set of pids, or with NULL of all. */
+json_t *pages_scan_among(GHashTable *pids);
 /* Returns NULL, or what is wrong with the page. */
 const char *page_parse(const struct extmem_page *page, json_t *heap);
 

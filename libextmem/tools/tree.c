@@ -63,11 +63,6 @@ static struct task *read_task(const char *pid)
 	return task;
 }
 
-static void *key_of(const char *pid)
-{
-	return GINT_TO_POINTER(g_ascii_strtoll(pid, NULL, 10));
-}
-
 /* The tasks were not read at one instant, so with a reused pid they could form a ring. */
 static bool is_descendant(GHashTable *tasks, const struct task *task, pid_t ancestor)
 {
@@ -91,7 +86,7 @@ static void add_process(struct tree *tree, const char *pid, const struct task *t
 	tree->processes++;
 	tree->peak_rss = MAX(tree->peak_rss, peak);
 	/* Between fork and exec a child shows its parent's memory, so a new one waits a turn. */
-	if (!task->forked || g_hash_table_contains(tree->pids, key_of(pid)))
+	if (!task->forked || g_hash_table_contains(tree->pids, pid_key(pid)))
 		tree->rss = sum(tree->rss, get_number(process, "rss"));
 }
 
@@ -103,16 +98,16 @@ void tree_look(struct tree *tree, const struct selection *selection)
 	pid_t self = getpid();
 
 	for (char **pid = pids; *pid; pid++)
-		g_hash_table_insert(tasks, key_of(*pid), read_task(*pid));
+		g_hash_table_insert(tasks, pid_key(*pid), read_task(*pid));
 	tree->processes = 0;
 	tree->rss = 0;
 	for (char **pid = pids; *pid; pid++) {
-		const struct task *task = g_hash_table_lookup(tasks, key_of(*pid));
+		const struct task *task = g_hash_table_lookup(tasks, pid_key(*pid));
 
 		if (!is_descendant(tasks, task, self))
 			continue;
 		add_process(tree, *pid, task, selection);
-		g_hash_table_add(found, key_of(*pid));
+		g_hash_table_add(found, pid_key(*pid));
 	}
 	g_hash_table_unref(tree->pids);
 	tree->pids = found;
@@ -134,20 +129,26 @@ static uint64_t ns_of(struct timeval time)
 }
 
 /* A process's usage covers the children that it waited for, however short their lives. */
-bool tree_reap(struct tree *tree)
+bool tree_reap(struct tree *tree, struct kills *kills)
 {
 	bool root_ended = false;
-	struct rusage usage;
-	int status;
-	pid_t pid;
 
-	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+	for (;;) {
+		siginfo_t child = {};
+		struct rusage usage;
+		int status;
+
+		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) || !child.si_pid)
+			return root_ended;
+		kills_note_end(kills, child.si_pid,
+			       child.si_code == CLD_KILLED && child.si_status == SIGKILL);
+		if (wait4(child.si_pid, &status, 0, &usage) < 0)
+			return root_ended;
 		tree->cpu_ns += ns_of(usage.ru_utime) + ns_of(usage.ru_stime);
 		tree->ended_peak_rss = MAX(tree->ended_peak_rss, (uint64_t)usage.ru_maxrss * 1024);
-		if (pid == tree->root) {
+		if (child.si_pid == tree->root) {
 			tree->status = status;
 			root_ended = true;
 		}
 	}
-	return root_ended;
 }

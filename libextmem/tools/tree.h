@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "snapshot.h"
+#include "kills.h"
 
 struct tree {
 	pid_t root;
@@ -28,6 +28,6 @@ void tree_start(struct tree *tree, char **command, const sigset_t *mask);
 void tree_look(struct tree *tree, const struct selection *selection);
 bool tree_has(const struct tree *tree, pid_t pid);
 /* Waits for none, but takes all that have ended. Returns whether the root was among them. */
-bool tree_reap(struct tree *tree);
+bool tree_reap(struct tree *tree, struct kills *kills);
 
 #endif
