@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "leaks.h"
 #include "text.h"
 #include "view.h"
 
@@ -16,6 +17,7 @@ struct top {
 	int64_t interval_us;
 	json_t *now, *before;
 	int64_t now_us, before_us;
+	struct leaks leaks;
 };
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -184,6 +186,7 @@ int cmd_top(int argc, char **argv)
 			top.before_us = top.now_us;
 			top.now = snapshot_take(&top.selection);
 			top.now_us = g_get_monotonic_time();
+			leaks_mark(&top.leaks, top.now, top.now_us);
 		}
 		take_key(&top, key);
 		draw(&top);

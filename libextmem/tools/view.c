@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "figures.h"
 #include "text.h"
@@ -11,7 +12,11 @@ static void set_state(json_t *row)
 
 	while (flag->key && !get_flag(row, flag->key))
 		flag++;
-	json_object_set_new(row, "state", json_string(flag->state ?: "ok"));
+	/* A fault that stops collections may be why it grows, but a mere denial is less news. */
+	if (get_number(row, "leak_rate") && (!flag->key || flag->bit == EXTMEM_HEAP_F_LIMITED))
+		json_object_set_new(row, "state", json_string("leaking"));
+	else
+		json_object_set_new(row, "state", json_string(flag->state ?: "ok"));
 }
 
 static void add_heap(json_t *process, const json_t *heap)
@@ -35,6 +40,7 @@ static json_t *process_rows(const json_t *snapshot)
 {
 	static const char *const copied[] = {
 		"pid", "uid", "comm", "cgroup", "rss", "limit", "room", "unreported_bytes",
+		"leak_rate",
 	};
 	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
 	json_t *heap, *rows = json_array();
@@ -116,6 +122,25 @@ static void note_holds(GStrvBuilder *notes, const json_t *snapshot)
 	}
 }
 
+static void note_leak(GStrvBuilder *notes, const json_t *process, const char *comm)
+{
+	uint64_t rate = get_number(process, "leak_rate"), limit = get_number(process, "limit");
+	uint64_t host = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	double left_ns = 1e9 * (double)get_number(process, "room") / (double)MAX(rate, 1);
+	g_autoptr(GString) note = g_string_new(NULL);
+
+	g_string_printf(note, "pid %" PRIu64 " (%s): leaking %s/s", get_number(process, "pid"),
+			comm, text_size(rate).s);
+	if (limit)
+		g_string_append_printf(note, "; about %s until ",
+				       text_duration(MIN(left_ns, 1e19)).s);
+	if (limit >= host)
+		g_string_append(note, "the host is full");
+	else if (limit)
+		g_string_append_printf(note, "its limit of %s", text_size(limit).s);
+	g_strv_builder_add(notes, note->str);
+}
+
 GStrv view_notes(const json_t *snapshot)
 {
 	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
@@ -126,6 +151,8 @@ GStrv view_notes(const json_t *snapshot)
 	for_each_row(process, processes) {
 		g_autofree char *comm = text_printable(get_text(process, "comm"));
 
+		if (get_number(process, "leak_rate"))
+			note_leak(notes, process, comm);
 		for (const struct heap_flag *flag = heap_flags; flag->key; flag++) {
 			g_autofree char *note = NULL;
 
