@@ -2,6 +2,7 @@
 /* A recording as SVG: charged bytes stacked by type, under lines for RSS, ceiling and limit. */
 #include <inttypes.h>
 
+#include "figures.h"
 #include "recording.h"
 #include "text.h"
 #include "view.h"
@@ -32,43 +33,36 @@ void put_html(GString *out, const char *text)
 	g_string_append(out, escaped);
 }
 
-static void note_type(json_t *by_name, const char *name, uint64_t bytes)
-{
-	json_t *row = json_object_get(by_name, name);
-
-	if (!row) {
-		row = json_pack("{ss}", "name", name);
-		json_object_set_new(by_name, name, row);
-	}
-	set_number(row, "bytes", MAX(get_number(row, "bytes"), bytes));
-}
-
 void scale_init(struct scale *scale, const struct recording *recordings, int count)
 {
-	g_autoptr(json_t) by_name = json_object();
+	g_autoptr(json_t) types = json_object();
 	uint64_t limit = 0;
 	const char *name;
-	json_t *row, *value;
+	json_t *peak;
 
-	*scale = (struct scale){ .ms = 1, .bytes = 1 << 20, .types = json_array() };
+	*scale = (struct scale){ .ms = 1, .bytes = 1 << 20 };
 	for (const struct recording *r = recordings; r < recordings + count; r++) {
 		scale->ms = MAX(scale->ms, get_number(r->end, "ms"));
-		for_each_row(row, r->samples) {
-			scale->ms = MAX(scale->ms, get_number(row, "ms"));
-			scale->bytes = MAX(scale->bytes, get_number(row, "rss"));
-			scale->bytes = MAX(scale->bytes, get_number(row, "bytes"));
-			limit = MAX(limit, get_number(row, "limit"));
-			json_object_foreach(json_object_get(row, "types"), name, value)
-				note_type(by_name, name, json_integer_value(value));
-		}
+		scale->ms = MAX(scale->ms, get_number(r->peaks, "ms"));
+		scale->bytes = MAX(scale->bytes, get_number(r->peaks, "rss"));
+		scale->bytes = MAX(scale->bytes, get_number(r->peaks, "bytes"));
+		limit = MAX(limit, get_number(r->peaks, "limit"));
+		json_object_foreach(r->type_peaks, name, peak)
+			fold_number(types, name, FOLD_MAX, json_integer_value(peak));
 	}
 	/* A limit that is far away would flatten everything else. */
 	if (limit / 4 <= scale->bytes)
 		scale->bytes = MAX(scale->bytes, limit);
 	scale->bytes += scale->bytes / 16;
-	json_object_foreach(by_name, name, row)
-		json_array_append(scale->types, row);
-	rows_sort(scale->types, "bytes");
+	scale->types = rows_by_bytes(types);
+}
+
+const char *chart_colour(const struct scale *scale, const char *type)
+{
+	for (size_t i = 0; i < MIN(json_array_size(scale->types), CHART_TYPES); i++)
+		if (!strcmp(get_text(json_array_get(scale->types, i), "name"), type))
+			return colours[i];
+	return NULL;
 }
 
 static double x_of(const struct scale *scale, uint64_t ms)
@@ -202,7 +196,7 @@ static void draw_events(GString *out, const json_t *samples, const json_t *kills
 
 void chart_draw(GString *out, const struct recording *recording, const struct scale *scale)
 {
-	g_autoptr(json_t) samples = thin_out(recording->samples, scale);
+	g_autoptr(json_t) samples = thin_out(recording->samples.events, scale);
 	g_autoptr(GString) legend = g_string_new(NULL);
 
 	g_string_append_printf(
@@ -222,7 +216,7 @@ void chart_draw(GString *out, const struct recording *recording, const struct sc
 				       "style='%s' d='M0 6h24'/></svg>%s%s",
 				       line->style, line->label,
 				       draw_line(out, samples, scale, line));
-	draw_events(out, samples, recording->kills, scale);
+	draw_events(out, samples, recording->kill_marks.events, scale);
 	g_string_append_printf(out, "</svg>\n<ul class='legend'>%s<li><b>|</b> collection"
 			       "<li><b class='bad'>&#9660;</b> kill</ul>\n", legend->str);
 }

@@ -6,7 +6,7 @@
 #include "text.h"
 
 #define MAX_TYPE_ROWS	20
-#define UNKNOWN		UINT64_MAX
+#define UNKNOWN		RECORDING_UNKNOWN
 
 /* A row of the table. */
 struct figure {
@@ -39,6 +39,11 @@ static const char head[] =
 	".legend li { display: inline-block; margin-right: 1.2em }\n"
 	".legend i, .legend svg { display: inline-block; width: 20px; height: 10px;\n"
 	"       margin-right: 5px }\n"
+	"h3 { font-size: 1em; margin: 1em 0 0 } .flame text { font: 11px monospace; fill: #000 }\n"
+	".flame rect { fill-opacity: .55; stroke: #fff; stroke-width: .6 }\n"
+	".flame g:hover rect { fill-opacity: .8 }\n"
+	".held i { display: inline-block; width: 20px; height: 10px; margin-right: 5px;\n"
+	"       opacity: .55 }\n"
 	"</style>\n<h1>extmem report</h1>\n";
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -67,16 +72,9 @@ static const struct argp argp = {
 	.doc = "Draw a recording, or two on the same scales, as one self-contained HTML page.",
 };
 
-/* The highest value of a figure, or with @is_type of a type's bytes. */
-static uint64_t peak_of(const struct recording *recording, const char *key, bool is_type)
+static uint64_t peak_of(const struct recording *recording, const char *key)
 {
-	uint64_t peak = 0;
-	json_t *sample;
-
-	for_each_row(sample, recording->samples)
-		peak = MAX(peak,
-			   get_number(is_type ? json_object_get(sample, "types") : sample, key));
-	return peak;
+	return get_number(recording->peaks, key);
 }
 
 static struct brief text_count(uint64_t count)
@@ -95,40 +93,35 @@ static bool has_whole_tree(const struct recording *recording)
 /* Without the whole tree, only a process with a heap has any RSS. */
 static bool saw_heap(const struct recording *recording)
 {
-	return peak_of(recording, has_whole_tree(recording) ? "heaps" : "rss", false);
+	return peak_of(recording, has_whole_tree(recording) ? "heaps" : "rss");
 }
 
 static uint64_t kills_of(const struct recording *recording, const char *key)
 {
-	return json_array_size(recording->kills);
+	return recording->nr_kills;
 }
 
 static uint64_t peak_rss_of(const struct recording *recording, const char *key)
 {
-	uint64_t sampled = MAX(peak_of(recording, "rss", false), peak_of(recording, key, false));
+	uint64_t sampled = MAX(peak_of(recording, "rss"), peak_of(recording, key));
 
 	return MAX(sampled, get_number(recording->end, key)) ?: UNKNOWN;
 }
 
 static uint64_t heap_figure_of(const struct recording *recording, const char *key)
 {
-	return saw_heap(recording) ? peak_of(recording, key, false) : UNKNOWN;
+	return saw_heap(recording) ? peak_of(recording, key) : UNKNOWN;
 }
 
 static uint64_t type_bytes_of(const struct recording *recording, const char *key)
 {
-	return saw_heap(recording) ? peak_of(recording, key, true) : UNKNOWN;
+	return saw_heap(recording) ? recording_type_peak(recording, key) : UNKNOWN;
 }
 
 /* Only recordings that were made with the module have these. */
 static uint64_t hold_figure_of(const struct recording *recording, const char *key)
 {
-	json_t *sample;
-
-	for_each_row(sample, recording->samples)
-		if (json_object_get(sample, key))
-			return heap_figure_of(recording, key);
-	return UNKNOWN;
+	return json_object_get(recording->peaks, key) ? heap_figure_of(recording, key) : UNKNOWN;
 }
 
 static uint64_t end_figure_of(const struct recording *recording, const char *key)
@@ -220,20 +213,36 @@ static void put_caveats(GString *out, const struct recording *recording)
 	if (left)
 		g_string_append_printf(out, "<p>The command left %" PRIu64 " process%s running.\n",
 				       left, left == 1 ? "" : "es");
-	if (saw_heap(recording))
-		return;
-	if (has_whole_tree(recording))
-		g_string_append(out, "<p>No heap was seen. A kill shows only if it was of the "
-				     "command itself.\n");
-	else
-		g_string_append(out, "<p class='bad'>No heap was seen.\n");
+	if (!saw_heap(recording))
+		g_string_append_printf(out, "<p%s>No heap was seen.\n",
+				       has_whole_tree(recording) ? "" : " class='bad'");
+}
+
+static void put_kills(GString *out, const struct recording *recording)
+{
+	uint64_t unlisted = recording->nr_kills - json_array_size(recording->kills);
+	json_t *kill;
+
+	for_each_row(kill, recording->kills) {
+		const char *evidence = get_text(kill, "evidence");
+		g_autofree char *text =
+			g_strdup_printf("At %.1f s, pid %" PRIu64 " (%s) was killed: %s%s%s%s.",
+					(double)get_number(kill, "ms") / 1000,
+					get_number(kill, "pid"), get_text(kill, "comm"),
+					get_text(kill, "cause"), *evidence ? " (" : "", evidence,
+					*evidence ? ")" : "");
+
+		g_string_append(out, "<p class='bad'>");
+		put_html(out, text);
+	}
+	if (unlisted)
+		g_string_append_printf(out, "<p class='bad'>The list leaves out %" PRIu64
+				       " later kill%s.\n", unlisted, plural(unlisted));
 }
 
 static void put_recording(GString *out, const struct recording *recording,
 			  const struct scale *scale)
 {
-	json_t *kill;
-
 	g_string_append(out, "<h2>");
 	put_html(out, recording->name);
 	g_string_append(out, "</h2>\n<p>");
@@ -243,16 +252,8 @@ static void put_recording(GString *out, const struct recording *recording,
 	g_string_append(out, "</code>\n");
 	put_caveats(out, recording);
 	chart_draw(out, recording, scale);
-	for_each_row(kill, recording->kills) {
-		g_autofree char *text =
-			g_strdup_printf("At %.1f s, pid %" PRIu64 " (%s) was killed: %s.",
-					(double)get_number(kill, "ms") / 1000,
-					get_number(kill, "pid"), get_text(kill, "comm"),
-					get_text(kill, "cause"));
-
-		g_string_append(out, "<p class='bad'>");
-		put_html(out, text);
-	}
+	put_kills(out, recording);
+	flame_draw(out, recording, scale);
 }
 
 static char *default_output(const char *input)

@@ -29,6 +29,17 @@ void rows_sort(json_t *rows, const char *key)
 		json_array_set_new(rows, i, sorted->pdata[i]);
 }
 
+json_t *rows_by_bytes(json_t *sums)
+{
+	json_t *bytes, *rows = json_array();
+	const char *name;
+
+	json_object_foreach(sums, name, bytes)
+		json_array_append_new(rows, json_pack("{sssO}", "name", name, "bytes", bytes));
+	rows_sort(rows, "bytes");
+	return rows;
+}
+
 /* A NULL @row is the header. */
 static char *format_cell(const json_t *row, const struct column *column)
 {

@@ -39,6 +39,8 @@ extern const struct argp view_argp;
 
 /* Largest first, but text and ids in rising order. */
 void rows_sort(json_t *rows, const char *key);
+/* For an object that maps names to bytes, rows of "name" and "bytes", the largest first. */
+json_t *rows_by_bytes(json_t *sums);
 /* A header and then a line for each row, all printable. */
 GPtrArray *table_format(const json_t *rows, const struct column *columns);
 void table_print(const json_t *rows, const struct column *columns);

@@ -4,8 +4,8 @@ PACKAGES += clang libclang-rt-14-dev
 
 FUZZ_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_PARSERS := $(addprefix $(O)/fuzz/libextmem/,src/base/size.o src/limits/cgroup_parse.o \
-	$(addprefix tools/,ledger.o text.o cli.o recording.o chart.o snapshot.o \
-		figures.o pages.o process.o kernel.o view.o table.o))
+	$(addprefix tools/,ledger.o text.o cli.o recording.o held.o chart.o flame.o snapshot.o \
+		figures.o finder.o pages.o process.o kernel.o view.o table.o))
 FUZZ_TARGETS := $(addprefix $(O)/selftests/fuzz/,size cgroup ledger recording page)
 
 $(O)/fuzz/%.o: %.c

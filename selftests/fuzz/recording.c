@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!fault) {
 		scale_init(&scale, &recording, 1);
 		chart_draw(out, &recording, &scale);
+		flame_draw(out, &recording, &scale);
 		require(g_utf8_validate(out->str, out->len, NULL) && !strstr(out->str, "<script"));
 		json_decref(scale.types);
 	}

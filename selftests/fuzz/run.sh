@@ -19,5 +19,6 @@ tap_case 'cgroup files' fuzz cgroup 200000 '31 24 0:27 /a /c\040g rw - cgroup cg
 active_file 12 kB'
 tap_case 'the ledger' fuzz ledger 30000 "$(<selftests/tools/data/ledger-v1.txt)"
 tap_case recordings fuzz recording 20000 "$(<selftests/tools/data/recording-v1.jsonl)"
+tap_case 'what was held' fuzz recording 10000 "$(<selftests/tools/data/recording-held.jsonl)"
 tap_case pages fuzz page 1000 'a page'
 tap_done
