@@ -64,7 +64,7 @@ $(O)/test-kernels.args: all $(TEST_DEPS) $(call selected,$(GUEST_TESTS)) \
 		$(foreach k,$(ALL_KERNELS),$(O)/kmod/$(k)/extmem.ko)
 	$(Q)echo $(call suite,latest,$(call selected,$(GUEST_TESTS)) $(call repeated,2) $(SLOW)) \
 		$(call suite,6.1,$(filter-out $(LOADS),$(call selected,$(ON_ONE_KERNEL))) $(call repeated,1) $(SLOW)) \
-		$(call suite,6.12,$(call repeated,1) $(SLOW)) >$@
+		$(call suite,6.12,$(call repeated,1) $(SLOW)) $(call suite,vm,$(call selected,$(SLOW_VM_TESTS))) >$@
 
 test-kernels: setup
 	+$(Q)$(REMAKE) $(O)/test-kernels.args
