@@ -67,7 +67,7 @@ static void add_process(json_t *root, json_t *sums, const json_t *process)
 	}
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): held.c bounds the depth. */
+/* NOLINTNEXTLINE(misc-no-recursion): the reader bounds the depth. */
 static size_t count_boxes(const json_t *parent, uint64_t least)
 {
 	size_t count = 0;
@@ -117,7 +117,7 @@ static void draw_box(struct flame *flame, const json_t *row, double x, int depth
 	flame->rows = MAX(flame->rows, depth + 1);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): held.c bounds the depth. */
+/* NOLINTNEXTLINE(misc-no-recursion): the reader bounds the depth. */
 static void draw_below(struct flame *flame, const json_t *parent, double x, int depth,
 		       const char *colour)
 {

@@ -1,118 +1,162 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
-/* The "held" events of a recording, cut down to a bounded size with their sums intact. */
-#include "recording.h"
-#include "text.h"
+/* A process cannot be read once it has been killed, so it is read now and then while it lives. */
+#include <inttypes.h>
+
+#include "held.h"
+#include "profile.h"
 #include "view.h"
 
-#define MAX_PROCESSES	16
-#define MAX_LIBRARIES	64	/* of one process; the rest become one */
-#define MAX_STACKS	400	/* of one process; the rest count only for their libraries */
-#define MAX_FRAMES	40	/* of one stack; the outermost go */
+#define MAX_PROCESSES	8
+#define MIN_RSS		(32 << 20)
+/* A process is read again after this long, or when its RSS has moved by a sixteenth. */
+#define STALE_US	(5 * G_USEC_PER_SEC)
+/* Reading gets this fraction of the time, and may be that far ahead of it. */
+#define TIME_SHARE	30
+#define ADVANCE_US	(10 * G_USEC_PER_SEC)
+/* A recording's lines have a bound. */
+#define MAX_STACKS	200
+#define MAX_NAME_BYTES	200
 
-static bool is_stack(const json_t *stack)
+struct followed {
+	struct symbols *symbols;
+	json_t *event;		/* NULL until it has been read */
+	uint64_t rss;
+	int64_t read_us;
+	bool lives;
+};
+
+struct held {
+	GHashTable *followed;	/* by pid */
+	int64_t paid_until_us;
+};
+
+static void free_followed(void *data)
 {
-	json_t *frame, *script = json_object_get(stack, "script");
-	const json_t *frames = json_object_get(stack, "frames");
+	struct followed *followed = data;
 
-	for_each_row(frame, frames)
-		if (!json_is_string(frame))
-			return false;
-	return is_count(json_object_get(stack, "bytes")) && json_is_array(frames) &&
-	       json_is_string(json_object_get(stack, "library")) &&
-	       (!script || json_is_string(script));
+	symbols_free(followed->symbols);
+	json_decref(followed->event);
+	g_free(followed);
 }
 
-static const char *check(const json_t *event)
+struct held *held_new(void)
 {
-	json_t *stack, *stacks = json_object_get(event, "stacks");
+	struct held *held = g_new0(struct held, 1);
 
-	if (!is_count(json_object_get(event, "pid")) || !json_is_array(stacks))
-		return "what was held has no pid, or no stacks";
-	for_each_row(stack, stacks)
-		if (!is_stack(stack))
-			return "a stack's bytes, library, script or frames are missing or mistyped";
-	return NULL;
+	held->followed = g_hash_table_new_full(NULL, NULL, NULL, free_followed);
+	return held;
 }
 
-/* From the library down to the innermost frame. */
-static json_t *path_of(const json_t *stack, const char *library)
+void held_free(struct held *held)
 {
-	const json_t *frames = json_object_get(stack, "frames");
-	size_t depth = MIN(json_array_size(frames), MAX_FRAMES);
-	json_t *path = json_pack("[s]", library);
-
-	if (*get_text(stack, "script"))
-		json_array_append_new(path, new_name(get_text(stack, "script")));
-	if (depth < json_array_size(frames))
-		json_array_append_new(path, json_string("..."));
-	while (depth--)
-		json_array_append_new(path,
-				      new_name(json_string_value(json_array_get(frames, depth))));
-	return path;
+	g_hash_table_unref(held->followed);
+	g_free(held);
 }
 
-static json_t *library_sums(const json_t *stacks)
+static json_t *short_stack(const json_t *owner, const json_t *stack)
 {
-	json_t *stack, *sums = json_object();
+	json_t *frame, *frames = json_array();
+	json_t *row = json_pack("{sOsOso}", "bytes", json_object_get(stack, "bytes"), "library",
+				json_object_get(owner, "name"), "frames", frames);
 
-	for_each_row(stack, stacks) {
-		g_autoptr(json_t) name = new_name(get_text(stack, "library"));
-
-		add_number(sums, json_string_value(name), get_number(stack, "bytes"));
-	}
-	return sums;
+	if (get_number(stack, "line"))
+		json_object_set_new(row, "script",
+				    json_sprintf("%s:%" PRIu64, get_text(stack, "script"),
+						 get_number(stack, "line")));
+	for_each_row(frame, json_object_get(stack, "frames"))
+		json_array_append_new(frames, new_text(get_text(frame, "function"), MAX_NAME_BYTES));
+	return row;
 }
 
-static void set_libraries(json_t *process, const json_t *stacks)
+/* Past the largest stacks, each library's bytes are kept with no frames. */
+static json_t *stacks_of(const json_t *profile)
 {
-	g_autoptr(json_t) sums = library_sums(stacks), rows = rows_by_bytes(sums);
-	json_t *row, *libraries = json_object();
+	g_autoptr(json_t) owners = profile_owners(profile), rests = json_object();
+	json_t *owner, *stack, *bytes, *stacks = json_array();
+	const char *name;
 
-	for_each_row(row, rows) {
-		add_number(libraries, row_i < MAX_LIBRARIES ? get_text(row, "name") : "(other)",
-			   get_number(row, "bytes"));
-		add_number(process, "bytes", get_number(row, "bytes"));
-	}
-	json_object_set_new(process, "libraries", libraries);
-}
-
-static json_t *new_process(const json_t *event)
-{
-	json_t *stack, *stacks = json_object_get(event, "stacks"), *kept = json_array();
-	json_t *process = json_pack("{sOsOsoso}", "pid", json_object_get(event, "pid"), "ms",
-				    json_object_get(event, "ms"), "comm",
-				    new_name(get_text(event, "comm")), "stacks", kept);
-
-	set_libraries(process, stacks);
+	for_each_row(owner, owners)
+		for_each_row(stack, json_object_get(owner, "stacks"))
+			json_array_append_new(stacks, short_stack(owner, stack));
 	rows_sort(stacks, "bytes");
-	for_each_row(stack, stacks) {
-		g_autoptr(json_t) name = new_name(get_text(stack, "library"));
-		const char *library = json_string_value(name);
-
-		if (json_array_size(kept) < MAX_STACKS &&
-		    json_object_get(json_object_get(process, "libraries"), library))
-			json_array_append_new(kept, json_pack("{sOso}", "bytes",
-							      json_object_get(stack, "bytes"),
-							      "path", path_of(stack, library)));
-	}
-	return process;
+	for (size_t i = json_array_size(stacks); i-- > MAX_STACKS; json_array_remove(stacks, i))
+		add_number(rests, get_text(json_array_get(stacks, i), "library"),
+			   get_number(json_array_get(stacks, i), "bytes"));
+	json_object_foreach(rests, name, bytes)
+		json_array_append_new(stacks, json_pack("{sOsss[]}", "bytes", bytes, "library", name,
+							"frames"));
+	return stacks;
 }
 
-const char *held_take(struct recording *recording, const json_t *event)
+static void read_process(struct followed *followed, const json_t *process)
 {
-	json_t *process, *held = recording->held;
-	const char *fault = check(event);
+	const char *why;
+	struct holdings *holdings = holdings_take(get_number(process, "pid"), &why);
+	g_autoptr(json_t) profile = holdings ? profile_make(holdings, followed->symbols) : NULL;
 
-	if (fault)
-		return fault;
-	for (size_t i = json_array_size(held); i--;)
-		if (get_number(json_array_get(held, i), "pid") == get_number(event, "pid"))
-			json_array_remove(held, i);
-	process = new_process(event);
-	if (get_number(process, "bytes"))
-		json_array_append(held, process);
-	json_decref(process);
-	rows_sort(held, "bytes");
-	recording->held_is_partial |= !json_array_remove(held, MAX_PROCESSES);
-	return NULL;
+	followed->rss = get_number(process, "rss");
+	followed->read_us = g_get_monotonic_time();
+	if (!holdings)
+		return;
+	/* One that died meanwhile may have been read only in part. */
+	if (target_lives(&holdings->target)) {
+		json_decref(followed->event);
+		followed->event = json_pack("{sOsOso}", "pid", json_object_get(process, "pid"),
+					    "comm", json_object_get(process, "comm"), "stacks",
+					    stacks_of(profile));
+	}
+	holdings_free(holdings);
+}
+
+static bool is_stale(const struct followed *followed, uint64_t rss)
+{
+	return g_get_monotonic_time() - followed->read_us >= STALE_US ||
+	       MAX(rss, followed->rss) - MIN(rss, followed->rss) > followed->rss / 16;
+}
+
+/* The largest have the first claim on the time. */
+static void follow(struct held *held, const json_t *process, bool is_large)
+{
+	void *pid = GSIZE_TO_POINTER(get_number(process, "pid"));
+	struct followed *followed = g_hash_table_lookup(held->followed, pid);
+	int64_t began_us = g_get_monotonic_time();
+
+	if (!followed && is_large) {
+		followed = g_new0(struct followed, 1);
+		followed->symbols = symbols_new();
+		g_hash_table_insert(held->followed, pid, followed);
+	}
+	if (!followed)
+		return;
+	followed->lives = true;
+	if (held->paid_until_us > began_us + ADVANCE_US ||
+	    !is_stale(followed, get_number(process, "rss")))
+		return;
+	read_process(followed, process);
+	held->paid_until_us = MAX(held->paid_until_us, began_us) +
+			      TIME_SHARE * (g_get_monotonic_time() - began_us);
+}
+
+static gboolean has_ended(void *pid, void *data, void *events)
+{
+	struct followed *followed = data;
+	bool ended = !followed->lives;
+
+	if (ended && followed->event)
+		json_array_append(events, followed->event);
+	followed->lives = false;
+	return ended;
+}
+
+json_t *held_look(struct held *held, json_t *processes)
+{
+	json_t *process, *events = json_array();
+
+	if (processes)
+		rows_sort(processes, "rss");
+	for_each_row(process, processes)
+		follow(held, process,
+		       process_i < MAX_PROCESSES && get_number(process, "rss") >= MIN_RSS);
+	g_hash_table_foreach_remove(held->followed, has_ended, events);
+	return events;
 }

@@ -157,7 +157,7 @@ static const char *take_line(struct recording *recording, json_t *line)
 	if (!strcmp(event, "sample"))
 		return take_sample(recording, line);
 	if (!strcmp(event, "held"))
-		return held_take(recording, line);
+		return recording_take_held(recording, line);
 	if (!strcmp(event, "kill"))
 		take_kill(recording, line);
 	else if (!strcmp(event, "end") && !recording->end)

@@ -57,8 +57,8 @@ void recording_clear(struct recording *recording);
 /* Exact, or RECORDING_UNKNOWN for a type that was dropped for thousands of larger ones. */
 uint64_t recording_type_peak(const struct recording *recording, const char *name);
 
-/* held.c: takes a "held" event, and returns NULL or what is wrong with it. */
-const char *held_take(struct recording *recording, const json_t *event);
+/* recording_held.c: takes a "held" event, and returns NULL or what is wrong with it. */
+const char *recording_take_held(struct recording *recording, const json_t *event);
 
 /* chart.c */
 
