@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "held.h"
 #include "recording.h"
 #include "text.h"
 #include "tree.h"
@@ -24,6 +25,7 @@ struct recorder {
 	int64_t start_us, start_real_us;
 	struct tree tree;	/* of the command */
 	struct kills *kills;
+	struct held *held;
 	bool from_module;	/* the last sample came from it */
 	GHashTable *counts;	/* a heap's id -> its row in the last sample */
 	GHashTable *holds;	/* likewise for a domain */
@@ -191,6 +193,20 @@ static void look_at_tree(struct recorder *recorder)
 		kills_watch(recorder->kills, GPOINTER_TO_INT(pid));
 }
 
+/* Of the processes that have ended, which at the end is all of them. */
+static void put_held(struct recorder *recorder, json_t *processes)
+{
+	g_autoptr(json_t) events = held_look(recorder->held, processes);
+	json_t *event;
+
+	for_each_row(event, events) {
+		json_t *line = new_event(recorder, "held");
+
+		json_object_update(line, event);
+		put_line(recorder, line);
+	}
+}
+
 static void put_sample(struct recorder *recorder)
 {
 	g_autoptr(json_t) snapshot = snapshot_take(&recorder->selection), processes = NULL;
@@ -218,6 +234,7 @@ static void put_sample(struct recorder *recorder)
 	json_object_update(sample, recorder->totals);
 	json_object_set_new(sample, "types", sum_types(snapshot));
 	put_line(recorder, sample);
+	put_held(recorder, processes);
 }
 
 static bool is_oom(const json_t *kill)
@@ -325,6 +342,7 @@ static void begin(struct recorder *recorder, sigset_t *signals)
 	recorder->file = strcmp(recorder->path, "-") ? fopen(recorder->path, "we") : stdout;
 	if (!recorder->file)
 		die("cannot write %s: %s", recorder->path, strerror(errno));
+	recorder->held = held_new();
 	recorder->counts = new_counts();
 	recorder->holds = new_counts();
 	recorder->pids = g_hash_table_new(NULL, NULL);
@@ -381,6 +399,7 @@ int cmd_record(int argc, char **argv)
 	} while (wait_until(&recorder, MIN(next_us, end_us), &signals) && next_us <= end_us);
 
 	put_kills(&recorder, true);
+	put_held(&recorder, NULL);
 	if (recorder.command)
 		return put_command_end(&recorder);
 	put_line(&recorder, new_event(&recorder, "end"));

@@ -8,7 +8,7 @@
 
 #define MAX_PROCESSES	8
 #define MIN_RSS		(32 << 20)
-/* A process is read again after this long, or when its RSS has moved by a sixteenth. */
+/* A process is read again after this long, or once it has grown, and so seldom as it exits. */
 #define STALE_US	(5 * G_USEC_PER_SEC)
 /* Reading gets this fraction of the time, and may be that far ahead of it. */
 #define TIME_SHARE	30
@@ -45,12 +45,6 @@ struct held *held_new(void)
 
 	held->followed = g_hash_table_new_full(NULL, NULL, NULL, free_followed);
 	return held;
-}
-
-void held_free(struct held *held)
-{
-	g_hash_table_unref(held->followed);
-	g_free(held);
 }
 
 static json_t *short_stack(const json_t *owner, const json_t *stack)
@@ -112,7 +106,7 @@ static void read_process(struct followed *followed, const json_t *process)
 static bool is_stale(const struct followed *followed, uint64_t rss)
 {
 	return g_get_monotonic_time() - followed->read_us >= STALE_US ||
-	       MAX(rss, followed->rss) - MIN(rss, followed->rss) > followed->rss / 16;
+	       rss > followed->rss + followed->rss / 16;
 }
 
 /* The largest have the first claim on the time. */

@@ -13,6 +13,5 @@ struct held *held_new(void);
  * "comm" and "stacks" for each process that was being followed and is no longer among them.
  */
 json_t *held_look(struct held *held, json_t *processes);
-void held_free(struct held *held);
 
 #endif

@@ -19,7 +19,8 @@ struct tally {
 	bool is_pool;		/* the rest of it is malloc()'s */
 };
 
-#define for_each_holding(holding, holdings)						\
+/* It declares the variable "holding". */
+#define for_each_holding(holdings)							\
 	for (struct holding *holding = (struct holding *)(holdings)->all->data;		\
 	     holding < (struct holding *)(holdings)->all->data + (holdings)->all->len; holding++)
 
@@ -63,10 +64,10 @@ static void settle_overlaps(struct holdings *holdings)
 	uint64_t now = g_get_monotonic_time() * 1000;
 	struct holding *last[2] = {};
 
-	for_each_holding(holding, holdings)
+	for_each_holding(holdings)
 		holding->age_ns = minus(now, holding->sample.born_ns);
 	g_array_sort(holdings->all, by_start);
-	for_each_holding(holding, holdings) {
+	for_each_holding(holdings) {
 		settle_overlap(last[is_mapping(holding)], holding);
 		if (holding->start < holding->end)
 			last[is_mapping(holding)] = holding;
@@ -124,7 +125,7 @@ static uint64_t find_pool(struct holdings *holdings, struct tally *tallies)
 		else if (tallies[i].is_pool)
 			pool += minus(area->resident, tallies[i].mapped);
 	}
-	for_each_holding(holding, holdings)
+	for_each_holding(holdings)
 		holding->pooled = holding->bytes && !is_mapping(holding) &&
 				  tallies[target_area_from(target, holding->start)].is_pool;
 	return pool;
@@ -135,9 +136,9 @@ static uint64_t fit_into(struct holdings *holdings, bool pooled, uint64_t room)
 {
 	uint64_t wanted = 0, given = 0;
 
-	for_each_holding(holding, holdings)
+	for_each_holding(holdings)
 		wanted = sum(wanted, holding->pooled == pooled ? holding->bytes : 0);
-	for_each_holding(holding, holdings) {
+	for_each_holding(holdings) {
 		if (holding->pooled != pooled)
 			continue;
 		if (wanted > room)
@@ -152,7 +153,7 @@ static void keep_resident(struct holdings *holdings)
 {
 	size_t kept = 0;
 
-	for_each_holding(holding, holdings) {
+	for_each_holding(holdings) {
 		unsigned int heap = is_mapping(holding) ? EXTMEM_LIBRARY_MAPS_HEAP :
 							  EXTMEM_LIBRARY_MALLOCS_HEAP;
 
@@ -174,7 +175,7 @@ static void divide(struct holdings *holdings)
 		holdings->has_other_malloc |=
 			holdings->libraries[i].flags & EXTMEM_LIBRARY_ALLOCATOR;
 	settle_overlaps(holdings);
-	for_each_holding(holding, holdings)
+	for_each_holding(holdings)
 		weigh(holdings, holding, tallies);
 	pool = find_pool(holdings, tallies);
 	outside = holdings->target.resident - holdings->file_bytes - pool;

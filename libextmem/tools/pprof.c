@@ -111,12 +111,13 @@ static void add_samples(struct writer *writer, const json_t *profile)
 static void write_message(const char *path, const Pprof__Profile *message)
 {
 	size_t size = pprof__profile__get_packed_size(message);
-	g_autofree uint8_t *packed = g_malloc(size);
+	uint8_t *packed = g_malloc(size);
 	gzFile file = gzopen(path, "wbe");
 
 	pprof__profile__pack(message, packed);
 	if (!file || gzfwrite(packed, 1, size, file) != size || gzclose(file) != Z_OK)
 		die("cannot write %s: %s", path, strerror(errno));
+	g_free(packed);
 }
 
 void pprof_write(const char *path, const json_t *profile)

@@ -92,14 +92,11 @@ static void read_level(struct reader *reader, int level)
 	}
 }
 
-const char *samples_read(struct holdings *holdings)
+static const char *read_all(struct reader *reader)
 {
-	g_autofree struct reader *reader = g_new0(struct reader, 1);
-	const char *why;
+	struct holdings *holdings = reader->holdings;
+	const char *why = find_root(reader);
 
-	reader->holdings = holdings;
-	reader->target = &holdings->target;
-	why = find_root(reader);
 	if (why)
 		return why;
 	if (!target_read(reader->target, (uintptr_t)reader->root.libraries, holdings->libraries,
@@ -112,4 +109,11 @@ const char *samples_read(struct holdings *holdings)
 	for (int level = 0; level < EXTMEM_SAMPLE_LEVELS; level++)
 		read_level(reader, level);
 	return reader->nr_keys > MAX_SAMPLES ? "it has more than a million samples" : NULL;
+}
+
+const char *samples_read(struct holdings *holdings)
+{
+	struct reader reader = { holdings, &holdings->target };
+
+	return read_all(&reader);
 }

@@ -22,7 +22,7 @@ static void clear_area(void *area)
 }
 
 /* A process that is changing its mappings can have an area listed twice. */
-static struct area *add_area(GArray *areas, const char *line)
+static struct area *add_area(GArray *areas, const char *line, uint64_t *last_end)
 {
 	struct area area = {};
 	char access[5];
@@ -31,8 +31,9 @@ static struct area *add_area(GArray *areas, const char *line)
 	/* NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers */
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &area.start,
 		   &area.end, access, &area.offset, &path_at) < 4 || !path_at ||
-	    (areas->len && area.start < g_array_index(areas, struct area, areas->len - 1).end))
+	    area.start < *last_end)
 		return NULL;
+	*last_end = area.end;
 	area.path = g_strndup(line + path_at, strcspn(line + path_at, "\n"));
 	area.writable = access[1] == 'w';
 	/* A shared anonymous mapping goes by that name. */
@@ -47,13 +48,14 @@ static int read_areas(struct target *target)
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	g_autofree char *line = NULL;
 	struct area *area = NULL;
+	uint64_t last_end = 0;
 	size_t size = 0;
 
 	if (!file)
 		return errno;
 	while (getline(&line, &size, file) > 0) {
 		if (!g_ascii_isupper(*line)) {
-			area = add_area(target->areas, line);
+			area = add_area(target->areas, line, &last_end);
 		} else if (area && g_str_has_prefix(line, "Rss:")) {
 			area->resident = g_ascii_strtoull(line + strlen("Rss:"), NULL, 10) * 1024;
 			target->resident += area->resident;

@@ -19,7 +19,7 @@
 #define BLOCK		32
 #define BLOCKS		(96 * MIB / 48)
 
-static __attribute__((noipa)) void hold_small_blocks(void)
+static void hold_small_blocks(void)
 {
 	void **freed = NULL;
 
@@ -37,7 +37,7 @@ static __attribute__((noipa)) void hold_small_blocks(void)
 	}
 }
 
-static __attribute__((noipa)) void hold_a_mapping(void)
+static void hold_a_mapping(void)
 {
 	char *start = mmap(NULL, 1024 * MIB, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

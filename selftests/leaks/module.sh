@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Libraries' names with the module, and who may ask.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2119,SC2154
 . selftests/leaks/common.sh
 
 LEAK='import zlib

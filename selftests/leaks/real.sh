@@ -65,6 +65,21 @@ nokogiri_which_allocates_through_ruby()
 	is_at leaky.rb 'the leak'
 }
 
+has_held_it() { [[ $(jq -s 'map(select(.types["libxml2.so.2"] > 150e6)) | length' "$tmp/r.jsonl") -ge 2 ]]; }
+
+a_recording_has_what_was_held_before_a_kill()
+{
+	start extmemctl record -o "$tmp/r.jsonl" -- \
+		sh -c 'echo $$; exec extmemctl run /usr/bin/python3 libextmem/examples/feeds.py'
+	wait_for 60 has_held_it
+	kill -KILL "$said"
+	wait "$pid" || assert_eq $? 137
+	jq -s 'map(select(.event == "held")) | last' "$tmp/r.jsonl" >"$tmp/why"
+	holds '.stacks[0] | .library == "libxml2.so.2" and (.script | endswith("feeds.py:12"))'
+	assert_status 0 extmemctl report -o - "$tmp/r.jsonl"
+	assert_match "$out" '<title>[^<]*xmlParseDocument'
+}
+
 the_manual_s_walk_through_finds_the_leak()
 {
 	local title='^ *[0-9].*(libxml2.so.2|feeds.py:[0-9]+)' steady='s/[-+]?[0-9.]+( (.iB|B|ms|s))?/N/g; s/ +/ /g; s/^ //'
@@ -76,4 +91,5 @@ the_manual_s_walk_through_finds_the_leak()
 }
 
 tap_run lxml_in_an_idle_python pillow_in_a_busy_python resvg_which_has_its_own_allocator sharp_in_node \
-	zlib_in_java nokogiri_which_allocates_through_ruby the_manual_s_walk_through_finds_the_leak
+	zlib_in_java nokogiri_which_allocates_through_ruby a_recording_has_what_was_held_before_a_kill \
+	the_manual_s_walk_through_finds_the_leak

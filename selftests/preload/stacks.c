@@ -12,7 +12,6 @@
 #include "kselftest_harness.h"
 
 #define MIB		((size_t)1 << 20)
-#define NOINLINE	__attribute__((noipa))
 #define THREADS		4
 
 static const struct extmem_samples *samples;
@@ -43,7 +42,7 @@ static const char *owner_of(const struct extmem_sample *sample)
 }
 
 /* Each level notes where it returns to, and takes @pad bytes of stack. */
-static NOINLINE void *descend(int levels, size_t pad)
+static void *descend(int levels, size_t pad)
 {
 	volatile char *room = alloca(pad + 1);
 	void *block;
@@ -54,14 +53,14 @@ static NOINLINE void *descend(int levels, size_t pad)
 	return *room ? NULL : block;
 }
 
-static NOINLINE void *by_one_way(void)
+static void *by_one_way(void)
 {
 	void *volatile block = descend(3, 0);
 
 	return block;
 }
 
-static NOINLINE void *by_another_way(void)
+static void *by_another_way(void)
 {
 	void *volatile block = descend(3, 0);
 
@@ -127,7 +126,7 @@ TEST(a_handler_on_another_stack_has_its_frames)
 }
 
 /* For a moment its frame says that it was called from where nothing is mapped. */
-static NOINLINE void *with_a_wrong_return_address(void)
+static void *with_a_wrong_return_address(void)
 {
 	uintptr_t *volatile place = (uintptr_t *)__builtin_frame_address(0) + 1;
 	uintptr_t right = *place;
