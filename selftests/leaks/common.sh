@@ -11,7 +11,7 @@ start()
 {
 	coproc subject { exec "$@"; }
 	pid=$subject_PID
-	trap 'kill -KILL "$pid" 2>/dev/null; wait' EXIT
+	trap 'kill -KILL "$pid" 2>/dev/null || true; wait' EXIT
 	read -r -t 120 said <&"${subject[0]}"
 }
 

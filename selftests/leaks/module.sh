@@ -16,7 +16,7 @@ why_collects_through_the_module()
 leak(300); print(flush=True); input()"
 	why
 	holds '.collected and (.libraries[0].name | startswith("libz.so"))'
-	assert_match "$(grep "^ *$pid " /proc/extmem/types)" 'libz\.so\.1'
+	assert_match "$(awk -v pid="$pid" '$2 == pid && $3 > 2^24' /proc/extmem/types)" 'libz\.so\.1'
 	assert_match "$(extmemctl metrics --pid "$pid")" 'type="libz\.so\.1"'
 	assert_status 3 setpriv --reuid 65534 extmemctl why "$pid"
 	assert_match "$err" 'only one who may trace it'
