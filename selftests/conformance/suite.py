@@ -84,7 +84,8 @@ def pytest_collection_modifyitems(config, items):
         driver = given["driver"]
         return isinstance(driver, Driver) and given.get("mode") not in set(MODES) - set(driver.modes)
 
-    items[:] = [item for item in items if has_its_mode(item) and config.option.driver in (None, driver_of(item))]
+    items[:] = [item for item in items
+                if has_its_mode(item) and config.option.driver in (None, driver_of(item))]
 
 
 @pytest.fixture

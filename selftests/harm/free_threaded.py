@@ -30,20 +30,23 @@ def test_a_watched_child_has_a_driver_and_no_gil() -> None:
 @pytest.mark.parametrize("mode", ["plain", *MODES])
 @pytest.mark.parametrize("shape", ["brief", "strangers", "forking"])
 def test_threads_that_come_and_go_are_bounded(mode: str, shape: str) -> None:
-    assert bounded(mode, "parallel.py", shape, options=["-W", "ignore"]) == {"finalized": 400, "elsewhere": 0}
+    figures = bounded(mode, "parallel.py", shape, options=["-W", "ignore"])
+    assert figures == {"finalized": 400, "elsewhere": 0}
 
 
 @pytest.fixture
 def stable_only(tmp_path: Path) -> str:
     """A folder with the package as the wheel for the stable ABI has it."""
-    shutil.copytree(BUILD / "python/extmem", tmp_path / "extmem", ignore=shutil.ignore_patterns("*.cpython-*"))
+    shutil.copytree(BUILD / "python/extmem", tmp_path / "extmem",
+                    ignore=shutil.ignore_patterns("*.cpython-*"))
     return str(tmp_path)
 
 
 def test_the_build_for_the_stable_abi_is_refused(stable_only: str) -> None:
-    done = subprocess.run(["env", f"PYTHONPATH={stable_only}", *PYTHON.command("plain", "-c", "import extmem")],
-                          capture_output=True, text=True)
-    assert done.returncode == 1 and "ImportError: this extmem was built for a Python with a GIL" in done.stderr
+    command = ["env", f"PYTHONPATH={stable_only}", *PYTHON.command("plain", "-c", "import extmem")]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "ImportError: this extmem was built for a Python with a GIL" in done.stderr
 
 
 def test_a_child_of_a_python_with_only_that_build_is_left_alone(stable_only: str) -> None:

@@ -4,6 +4,6 @@
 . selftests/runtimes/common.sh
 
 for lua in lua5.{1,2,3}; do
-	run_cases $lua selftests/runtimes/lua/api.lua
+	run_cases "$lua" selftests/runtimes/lua/api.lua
 done
 tap_done

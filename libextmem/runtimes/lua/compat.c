@@ -7,7 +7,8 @@
 
 bool found_luajit;
 
-__attribute__((weak, visibility("default"))) int luaJIT_setmode(lua_State *L, int index, int mode);
+EXTMEM_API int luaJIT_setmode(lua_State *L, int index, int mode);
+#pragma weak luaJIT_setmode
 
 /* The original runs in our frame, so its results and its errors are as they were. */
 static int collectgarbage(lua_State *L)
@@ -18,7 +19,8 @@ static int collectgarbage(lua_State *L)
 	luaL_optinteger(L, 2, 0);
 	if (!strcmp(option, "stop"))
 		adapter->collector.stopped = true;
-	else if (!strcmp(option, "restart") || !strcmp(option, "collect") || !strcmp(option, "step"))
+	else if (!strcmp(option, "restart") || !strcmp(option, "collect") ||
+		 !strcmp(option, "step"))
 		adapter->collector.stopped = false;
 	return adapter->collector.collectgarbage(L);
 }

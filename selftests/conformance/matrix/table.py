@@ -41,7 +41,8 @@ def results(logs: Path) -> Iterator[tuple[str, bool]]:
         yield case, verdict == "ok"
     for port, row in PORTS.items():
         for verdict, test in lines_of(logs / f"ports-{port}.sh.log", r"^# (ok|FAIL) +\S+ +(\S+) +\d+ passed"):
-            yield from ((f"{row}: {word}", verdict == "ok") for part, word in PORT_WORDS.items() if part in test)
+            yield from ((f"{row}: {word}", verdict == "ok")
+                        for part, word in PORT_WORDS.items() if part in test)
 
 
 def main() -> int:

@@ -272,7 +272,7 @@ static bool hook_interpreter(void)
 	return true;
 }
 
-/* Whether this build is for the running Python. Nothing may touch an object before that is known. */
+/* Whether this build is for the running Python. No object may be touched before that is known. */
 bool driver_fits(void)
 {
 	if (!strstr(Py_GetVersion(), "free-threading"))

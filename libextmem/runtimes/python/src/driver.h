@@ -21,7 +21,7 @@
 #include <extmem/script.h>
 
 #ifndef Py_BEGIN_CRITICAL_SECTION
-#define Py_BEGIN_CRITICAL_SECTION(object)	{
+#define Py_BEGIN_CRITICAL_SECTION(...)	{
 #define Py_END_CRITICAL_SECTION()		}
 #endif
 

@@ -141,11 +141,11 @@ static int fill(PyObject *module, PyObject *capsule)
 	return PyModule_AddObjectRef(module, "c_api", capsule) ?: sizes_init(module);
 }
 
-/* A free-threaded Python imports files that are named for the stable ABI, which it does not have. */
+/* A free-threaded Python imports files that are named for the stable ABI, though it lacks that. */
 static PyObject *refuse(void)
 {
 	return PyErr_Format(PyExc_ImportError,
-			    "this extmem was built for %s, so install one that is built for Python %s",
+			    "this extmem was built for %s; install one for Python %s",
 			    FREE_THREADED ? "the free-threaded Python " PY_VERSION :
 					    "a Python with a GIL", Py_GetVersion());
 }
