@@ -6,8 +6,8 @@ PRELOAD_SO := $(O)/lib/libextmem-preload.so
 # -z now no call inside malloc() enters the loader. Sanitizers follow the frame pointers.
 PRELOAD_CFLAGS := -fPIC -fvisibility=hidden -fno-builtin -fexceptions -fno-omit-frame-pointer \
 	-fno-stack-protector -Wp,-U_FORTIFY_SOURCE -Wno-unused-parameter
-# stack.c has the reasons.
-PRELOAD_UNWINDER := -static-libgcc -Wl,--wrap=_dl_find_object
+# stack.c has the reasons. libgcc aborts without that header, which Debian's musl-gcc leaves out.
+PRELOAD_UNWINDER := -static-libgcc -Wl,--wrap=_dl_find_object,--wrap=dl_iterate_phdr,--eh-frame-hdr
 ALL += $(call program,$(PRELOAD_SO),$(wildcard libextmem/preload/*.c),$(PRELOAD_CFLAGS),\
 	-shared -z now -z nodelete -z defs $(PRELOAD_UNWINDER))
 

@@ -81,10 +81,14 @@ EXPORTED void *reallocarray(void *ptr, size_t nmemb, size_t size)
 }
 
 #define CHAIN(function, bytes, ...) ({								\
-	bool ready = next_is_ready();								\
-	size_t before = sampler_position();							\
+	void *block = NULL;									\
 												\
-	ready ? sampler_count_once(before, next.function(__VA_ARGS__), bytes, CALLER) : NULL;	\
+	if (next_is_ready()) {									\
+		size_t paused = sampler_pause();						\
+												\
+		block = sampler_resume(paused, next.function(__VA_ARGS__), bytes, CALLER);	\
+	}											\
+	block;											\
 })
 
 /* If the product overflows, there is no block to count. */
@@ -115,10 +119,13 @@ EXPORTED void *pvalloc(size_t size)
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-	size_t before = sampler_position();
-	int error = next_is_ready() ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
+	size_t paused;
+	int error;
 
-	if (!error)
-		sampler_count_once(before, *memptr, size, CALLER);
+	if (!next_is_ready())
+		return ENOMEM;
+	paused = sampler_pause();
+	error = next.posix_memalign(memptr, alignment, size);
+	sampler_resume(paused, error ? NULL : *memptr, error ? 0 : size, CALLER);
 	return error;
 }

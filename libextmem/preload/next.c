@@ -64,7 +64,7 @@ bool next_find(void)
 	/* A search that fails allocates its message. */
 	FIND(mmap64);
 	FIND(pvalloc);
-	FIND(_dl_find_object);
+	next._dl_find_object = objects_choose_finder();
 	searching = false;
 	return true;
 }

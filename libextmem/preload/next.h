@@ -9,11 +9,10 @@
 #include <sys/mman.h>
 
 #include "compiler.h"
+#include "objects.h"
 
 /* musl makes it a macro. */
 #undef mmap64
-
-struct dl_find_object;
 
 struct next {
 	/* These three may be called at any time. */

@@ -32,6 +32,26 @@ struct draw sampler_weigh(size_t size, const void *caller);
 /* The same, and live_add(), for a block that has been allocated already. */
 void sampler_add(const void *block, size_t size, const void *caller);
 
+/*
+ * musl's calloc() calls malloc(), from a frame that cannot be unwound. So nothing counts until
+ * sampler_resume(), which takes what this returns, and counts and returns the block.
+ */
+static inline size_t sampler_pause(void)
+{
+	size_t countdown = sampler.countdown;
+
+	sampler.countdown = SIZE_MAX;
+	return countdown;
+}
+
+static inline void *sampler_resume(size_t countdown, void *block, size_t size, const void *caller)
+{
+	sampler.countdown = countdown;
+	if (sampler_is_due(size))
+		sampler_add(block, size, caller);
+	return block;
+}
+
 /* A number that each allocation of this thread changes. */
 static inline size_t sampler_position(void)
 {

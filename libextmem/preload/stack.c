@@ -2,7 +2,7 @@
 /*
  * The shared libgcc takes a lock and allocates once a JIT has registered frames with it. The
  * preload links a copy of its own, with which nobody registers, and that only calls glibc's
- * _dl_find_object(), which is async-signal-safe.
+ * _dl_find_object(), which is async-signal-safe. objects.c has its like for musl.
  *
  * Unwinding costs a hundred times as much as a large malloc(). So recent stacks are kept, with
  * the place of each return address. If the caller and the stack pointer are the same, and those
@@ -45,7 +45,13 @@ static struct set {
 static bool may_unwind;
 static THREAD_LOCAL struct walk *current_walk;
 
+struct visitor {
+	int (*visit)(struct dl_phdr_info *info, size_t size, void *data);
+	void *data;
+};
+
 int __wrap__dl_find_object(void *address, struct dl_find_object *result);
+typeof(dl_iterate_phdr) __wrap_dl_iterate_phdr;
 
 /*
  * The linker sends libgcc's calls here. At an address that is in no file, libgcc would go on to
@@ -56,6 +62,24 @@ int __wrap__dl_find_object(void *address, struct dl_find_object *result)
 	if (next._dl_find_object(address, result))
 		__builtin_longjmp(current_walk->escape, 1);
 	return 0;
+}
+
+/* Given the later members, libgcc would use a cache that only glibc's lock makes safe. */
+static int visit_briefly(struct dl_phdr_info *info, size_t size, void *data)
+{
+	struct visitor *visitor = data;
+
+	return visitor->visit(info, offsetof(struct dl_phdr_info, dlpi_adds), visitor->data);
+}
+
+/* The same for a libgcc that was built without that function, as Alpine's is. */
+int __wrap_dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
+{
+	int found = __real_dl_iterate_phdr(visit_briefly, &(struct visitor){ visit, data });
+
+	if (!found)
+		__builtin_longjmp(current_walk->escape, 1);
+	return found;
 }
 
 /* A return address is saved in the frame of the function that was called, which ends at @top. */

@@ -54,10 +54,11 @@ TEST(a_live_set_that_fits_without_it_is_not_killed)
 TEST(a_limit_can_be_lowered_to_what_is_really_used)
 {
 	struct scene scene = { .cgroup = "lowered_to_use" };
+	uint64_t used;
 
 	start_collector(&scene);
-	must(write_file(cgroup_path(scene.cgroup, "memory.max"), "%lu",
-			usage_of(scene.cgroup) - BALLAST + MiB));
+	used = usage_of(scene.cgroup) - BALLAST;
+	must(write_file(cgroup_path(scene.cgroup, "memory.max"), "%lu", used + MiB));
 	EXPECT_EQ(0, kills_in(scene.cgroup));
 	end_scene(&scene);
 }

@@ -4,6 +4,7 @@
 . selftests/preload/common.sh
 
 tap_case sampling env LD_PRELOAD="$preload" "$built/sampling"
+tap_case stacks env LD_PRELOAD="$preload" "$built/stacks"
 # Beside the build for musl, this machine's own programs use glibc.
 tap_case "the system's shell runs" prints ran env LD_PRELOAD="$preload" bash -c '(echo ran) | cat'
 tap_done

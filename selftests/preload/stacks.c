@@ -3,6 +3,7 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -101,9 +102,34 @@ TEST(what_the_c_library_allocates_is_its_callers)
 	char *text = memset(calloc(1, MIB), 'x', MIB - 1), *copy = strdup(text);
 
 	EXPECT_STREQ("stacks", owner_of(sample_of(text)));
+#ifdef __GLIBC__
 	EXPECT_STREQ("stacks", owner_of(sample_of(copy)));
+#else
+	/* musl is built without unwinding tables, so a stack ends inside it. */
+	EXPECT_EQ(1, sample_of(copy)->depth);
+	EXPECT_NE(NULL, strstr(owner_of(sample_of(copy)), "ld-musl"));
+#endif
 	free(copy);
 	free(text);
+}
+
+/* musl builds these on malloc() and aligned_alloc(). */
+TEST(every_allocating_function_gives_its_callers_stack)
+{
+	void *blocks[] = { calloc(1, MIB), aligned_alloc(64, MIB), memalign(64, MIB), valloc(MIB),
+			   reallocarray(NULL, 1, MIB), NULL };
+
+	ASSERT_EQ(0, posix_memalign(&blocks[ARRAY_SIZE(blocks) - 1], 64, MIB));
+	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++) {
+		const struct extmem_sample *sample = sample_of(blocks[i]);
+		bool has_caller = false;
+
+		ASSERT_STREQ("stacks", owner_of(sample));
+		for (int frame = 1; frame < sample->depth; frame++)
+			has_caller |= sample->frames[frame] == (uintptr_t)__builtin_return_address(0);
+		EXPECT_TRUE(has_caller);
+		free(blocks[i]);
+	}
 }
 
 static void *volatile from_handler;
