@@ -5,7 +5,7 @@
 
 set_up()
 {
-	make_dist
+	make_dist DIST="$dist"
 	new_root
 }
 
@@ -30,6 +30,18 @@ npm_builds_from_git()
 	assert_eq "$(inside node -p 'require("extmem/package.json").version')" "$version"
 }
 
+npm_from_git_with_scripts_off_says_why_not()
+{
+	npm_install --ignore-scripts "git+$(git_url)"
+	# Older versions of npm run "prepare" all the same.
+	if [[ -d $tmp/node_modules/extmem/build ]]; then
+		inside node -e 'require("extmem")'
+		return
+	fi
+	assert_status 1 inside node -e 'require("extmem")'
+	assert_match "$err" 'never compiled'
+}
+
 npm_compiles_where_nothing_is_ready_built()
 {
 	tar -xf "$dist/extmem-$version.tgz" -C "$tmp" --exclude=prebuilds
@@ -49,4 +61,5 @@ a_clone_builds_the_tarball()
 }
 
 tap_run set_up pip_builds_from_git pip_builds_the_sdist npm_builds_from_git \
-	npm_compiles_where_nothing_is_ready_built a_clone_builds_the_tarball
+	npm_from_git_with_scripts_off_says_why_not npm_compiles_where_nothing_is_ready_built \
+	a_clone_builds_the_tarball

@@ -4,6 +4,7 @@
 . selftests/packages/common.sh
 
 root=$tap_dir/root
+# shellcheck disable=SC2034
 tarball=extmem-$version-linux-$(uname -m)-glibc.tar.gz
 
 # The programs are in /programs, and the files of "make dist" in /dist.

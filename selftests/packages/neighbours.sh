@@ -11,7 +11,7 @@ set_up()
 {
 	make_dist
 	new_root
-	make_dist VERSION=$OTHER DIST="$other" STAGE="$other/stage"
+	make_dist VERSION="$OTHER" DIST="$other" STAGE="$other/stage"
 }
 
 # This release's tarball, and the other release's wheel and npm package.
@@ -19,7 +19,7 @@ install_both()
 {
 	mkdir "$tmp/tarball"
 	tar -xf "$dist/$tarball" -C "$tmp/tarball" --strip-components=1
-	pip_install "$other"/extmem-$OTHER-*.whl
+	pip_install "$other/extmem-$OTHER"-*.whl
 	npm_install --ignore-scripts "$other/extmem-$OTHER.tgz"
 }
 

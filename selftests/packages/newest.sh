@@ -8,7 +8,7 @@ node_path=$tools/bin:/usr/bin:/bin
 
 set_up()
 {
-	make_dist
+	make_dist DIST="$dist"
 	new_root
 	if [[ ! -e $tools/complete ]]; then
 		rm -rf "$tools"

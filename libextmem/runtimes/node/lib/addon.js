@@ -14,7 +14,7 @@ function cLibrary() {
     fd = fs.openSync(process.execPath, 'r');
     fs.readSync(fd, start);
   } catch {
-    const { header } = /** @type {any} */ (process.report?.getReport());
+    const { header } = /** @type {any} */ (process.report.getReport());
     return header.glibcVersionRuntime ? 'glibc' : 'musl';
   } finally {
     if (fd !== undefined) fs.closeSync(fd);
