@@ -6,7 +6,8 @@
 
 #include "domains.h"
 
-#define PREEMPT		"/sys/kernel/debug/sched/preempt"
+#define SCHED		"/sys/kernel/debug/sched/"
+#define PREEMPT		SCHED "preempt"
 #define MAX_GAP_MS	100
 
 /* Watches a cgroup with no room, which is measured as often as any. */
@@ -65,13 +66,25 @@ static pid_t start_tenant(const char *cgroup, int nr_heaps)
 	}
 }
 
+/* Returns the old mode, or NULL if the kernel has only one, as Debian's for arm64 does. */
+static const char *preempt_fully(void)
+{
+	static char old[16];
+	char *mode;
+
+	if (access(PREEMPT, F_OK) && !access(SCHED "features", F_OK))
+		return NULL;
+	mode = strchr(read_file(PREEMPT), '(');
+	must(mode && sscanf(mode, "(%15[a-z]", old) == 1 && write_file(PREEMPT, "full"));
+	return old;
+}
+
 TEST(readers_that_are_throttled_hold_up_nobody)
 {
 	static const char *const quotas[] = { "1000 100000", "5000 100000" };
-	char *mode = strchr(read_file(PREEMPT), '('), old[16] = "";
+	const char *old = preempt_fully();
 	pid_t pids[4];
 
-	must(mode && sscanf(mode, "(%15[a-z]", old) == 1 && write_file(PREEMPT, "full"));
 	must(write_file(cgroup_path("", "cgroup.subtree_control"), "+cpu"));
 	for (int i = 0; i < 4; i++) {
 		const char *name = i % 2 ? "five_percent" : "one_percent";
@@ -91,7 +104,7 @@ TEST(readers_that_are_throttled_hold_up_nobody)
 	for (int i = 0; i < 4; i++)
 		end_child(pids[i]);
 	must(write_file(cgroup_path("", "cgroup.subtree_control"), "-cpu"));
-	must(write_file(PREEMPT, "%s", old));
+	must(!old || write_file(PREEMPT, "%s", old));
 }
 
 TEST(a_user_with_all_the_heaps_that_it_may_have_lengthens_no_interval)

@@ -5,7 +5,7 @@
 # there with the module loaded:
 #
 #   - the module's tests and the library's, without sanitizers
-#   - the preload's tests of sampling
+#   - the preload's tests of sampling, stacks and C++ operators
 #   - the Lua adapter's tests, on Lua 5.4 and LuaJIT
 #   - the tarball, the wheel and the npm package of "make dist", on Python 3.11 and Node 18
 port=arm64

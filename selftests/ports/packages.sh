@@ -1,12 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# A port's packages keep a program small, and register with the module. This runs in a guest,
+# A port's packages keep a program small, and in a guest they register with the module. This runs
 # after musl.sh or arm64.sh has built them. musl has only the tarball.
 . selftests/packages/common.sh
 
-files=$EXTMEM_BUILD/dist
 tree=$tap_dir/extmem
 lua=$(command -v lua5.4)
+# An emulated collection seems so costly that it would be put off, so there a budget sets the pace.
+mode=alone paced=()
+[[ -z ${EXTMEM_GUEST-} ]] || mode=module paced=(EXTMEM_BUDGET=32M)
 
 # has_no_libnl COMMAND...: the command prints its /proc/self/maps.
 has_no_libnl()
@@ -19,7 +21,7 @@ has_no_libnl()
 # lua_is_kept_small WRAPPER...
 lua_is_kept_small()
 {
-	local stream=(LUA_CPATH="$tmp/?.so" "$@" "$lua" "$jobs/stream.lua" uncharged)
+	local stream=("${paced[@]}" LUA_CPATH="$tmp/?.so" "$@" "$lua" "$jobs/stream.lua" uncharged)
 
 	frame_module 5.4
 	assert_status 0 outside EXTMEM_MODE=off "${stream[@]}"
@@ -31,14 +33,15 @@ lua_is_kept_small()
 the_tarballs_adapter_registers()
 {
 	frame_module 5.4
-	assert_flat module LUA_CPATH="$tree/lib/lua/5.4/?.so;$tmp/?.so" "$lua" "$jobs/stream.lua" charged
+	assert_flat $mode "${paced[@]}" LUA_CPATH="$tree/lib/lua/5.4/?.so;$tmp/?.so" \
+		"$lua" "$jobs/stream.lua" charged
 }
 
 pip_installs_the_wheel()
 {
-	outside python3 -m pip install --no-index --no-cache-dir --find-links "$files" --only-binary :all: \
+	outside python3 -m pip install --no-index --no-cache-dir --find-links "$dist" --only-binary :all: \
 		--target "$tmp" extmem
-	assert_flat module PYTHONPATH="$tmp" python3 -m extmem "$jobs/stream.py"
+	assert_flat $mode "${paced[@]}" PYTHONPATH="$tmp" python3 -m extmem "$jobs/stream.py"
 	has_no_libnl PYTHONPATH="$tmp" python3 -c 'import extmem; print(open("/proc/self/maps").read())'
 }
 
@@ -46,12 +49,12 @@ pip_installs_the_wheel()
 node_loads_the_npm_package()
 {
 	cp -r "$EXTMEM_BUILD/installed/node_modules" libextmem/examples/frames.js "$tmp"
-	assert_status 0 outside env -C "$tmp" node -r extmem/watch frames.js
+	assert_status 0 outside "${paced[@]}" env -C "$tmp" node -r extmem/watch frames.js
 	assert_match "$out" '^peak [0-9]{1,2} MiB, module$'
 	has_no_libnl env -C "$tmp" node -r extmem -p 'fs.readFileSync("/proc/self/maps", "utf8")'
 }
 
-tar -xf "$files"/extmem-*-linux-*.tar.gz -C "$tap_dir" --no-same-owner
+tar -xf "$dist"/extmem-*-linux-*.tar.gz -C "$tap_dir" --no-same-owner
 tap_case "the tarball's preload" lua_is_kept_small LD_PRELOAD="$tree/lib/libextmem-preload.so"
 tap_case "the tarball's adapter" the_tarballs_adapter_registers
 if [[ $(uname -m) == aarch64 ]]; then

@@ -5,6 +5,12 @@
 
 tap_case sampling env LD_PRELOAD="$preload" "$built/sampling"
 tap_case stacks env LD_PRELOAD="$preload" "$built/stacks"
+# Debian has no C++ library for musl.
+if [[ -e $built/operators.so ]]; then
+	for check in check_counting check_failing; do
+		tap_case "operators: $check" prints '' env LD_PRELOAD="$preload" "$built/call" "$built/operators.so" $check
+	done
+fi
 # Beside the build for musl, this machine's own programs use glibc.
 tap_case "the system's shell runs" prints ran env LD_PRELOAD="$preload" bash -c '(echo ran) | cat'
 tap_done

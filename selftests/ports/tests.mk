@@ -9,11 +9,11 @@ ported = $(filter-out $(NOT_PORTED),$(foreach t,$(1),$(if $(strip \
 	$(foreach f,$(2),$(findstring selftests/$(f)/,$(t)))),$(t))))
 
 PORT_DEPS := $(O)/env.sh $(LIBEXTMEM_SO) $(PRELOAD_SO) $(LUA_FRAME) \
-	$(filter $(O)/lua/% $(DRIVERS_DIR)/lua% $(DRIVERS_DIR)/$(SONAME),$(ALL)) \
+	$(filter $(O)/lua/% $(DRIVERS_DIR)/lua% $(DRIVERS_DIR)/$(SONAME),$(ALL)) $(O)/$(LOAD_DIR)/sparse \
 	$(filter-out %/operators.so,$(call ported,$(TEST_DEPS),preload))
 
 MUSL_HOST_TESTS := $(call selected,$(call ported,$(HOST_TESTS),lib references runtimes/lua) \
-	selftests/ports/preload.sh selftests/ports/musl-conformance.sh)
+	$(addprefix selftests/ports/,preload.sh musl-conformance.sh packages.sh))
 MUSL_GUEST_TESTS := $(call selected,$(LINK_TEST) selftests/ports/packages.sh)
 
 $(O)/musl.args: $(PORT_DEPS) $(MUSL_HOST_TESTS) $(MUSL_GUEST_TESTS) $(SUBJECT_LIBRARIES) FORCE
@@ -28,5 +28,5 @@ ARM64_TESTS := $(call selected,$(call ported,$(GUEST_TESTS),kmod lib preload run
 ARM64_SLOWDOWN := 4
 
 $(O)/arm64.args: $(PORT_DEPS) $(EXTMEMCTL) $(ARM64_TESTS) $(O)/kmod/6.12-arm64/extmem.ko FORCE \
-		$(O)/selftests/preload/operators.so $(O)/$(LOAD_DIR)/sparse
+		$(O)/selftests/preload/operators.so
 	$(Q)echo $(call suite,6.12-arm64,$(ARM64_TESTS),$(ARM64_SLOWDOWN)) >$@
