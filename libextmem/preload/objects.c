@@ -62,8 +62,10 @@ static int look_up(void *address, struct dl_find_object *result)
 	unsigned int count = __atomic_load_n(&nr_objects, __ATOMIC_ACQUIRE);
 
 	for (const struct object *object = objects; object < objects + count; object++) {
-		if (address >= object->found.dlfo_map_start && address < object->found.dlfo_map_end) {
-			*result = object->found;
+		const struct dl_find_object *found = &object->found;
+
+		if (address >= found->dlfo_map_start && address < found->dlfo_map_end) {
+			*result = *found;
 			return 0;
 		}
 	}

@@ -34,7 +34,7 @@ lua_is_kept_small()
 the_tarballs_adapter_registers()
 {
 	frame_module 5.4
-	assert_flat $mode "${paced[@]}" LUA_CPATH="$tree/lib/lua/5.4/?.so;$tmp/?.so" \
+	assert_flat "$mode" "${paced[@]}" LUA_CPATH="$tree/lib/lua/5.4/?.so;$tmp/?.so" \
 		"$lua" "$jobs/stream.lua" charged
 }
 
@@ -42,7 +42,7 @@ pip_installs_the_wheel()
 {
 	outside python3 -m pip install --no-index --no-cache-dir --find-links "$dist" --only-binary :all: \
 		--target "$tmp" extmem
-	assert_flat $mode "${paced[@]}" PYTHONPATH="$tmp" python3 -m extmem "$jobs/stream.py"
+	assert_flat "$mode" "${paced[@]}" PYTHONPATH="$tmp" python3 -m extmem "$jobs/stream.py"
 	has_no_libnl PYTHONPATH="$tmp" python3 -c 'import extmem; print(open("/proc/self/maps").read())'
 }
 

@@ -118,6 +118,7 @@ TEST(every_allocating_function_gives_its_callers_stack)
 {
 	void *blocks[] = { calloc(1, MIB), aligned_alloc(64, MIB), memalign(64, MIB), valloc(MIB),
 			   reallocarray(NULL, 1, MIB), NULL };
+	uintptr_t caller = (uintptr_t)__builtin_return_address(0);
 
 	ASSERT_EQ(0, posix_memalign(&blocks[ARRAY_SIZE(blocks) - 1], 64, MIB));
 	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++) {
@@ -126,7 +127,7 @@ TEST(every_allocating_function_gives_its_callers_stack)
 
 		ASSERT_STREQ("stacks", owner_of(sample));
 		for (int frame = 1; frame < sample->depth; frame++)
-			has_caller |= sample->frames[frame] == (uintptr_t)__builtin_return_address(0);
+			has_caller |= sample->frames[frame] == caller;
 		EXPECT_TRUE(has_caller);
 		free(blocks[i]);
 	}
