@@ -67,7 +67,7 @@ DRIVERS = {driver.name: driver for driver in [
     Driver("node", NODE, "-r extmem/watch", "subject.js", "young busy asleep threads", sleeps="loop atomics",
            needs="madvise epoll_create1 eventfd2 threads"),
     Driver("lua", LUA, "-l extmem.watch", "subject.lua",
-           ("young " if LUA in ("lua5.2", "lua5.4") else "") + "busy fork",
+           ("young " if LUA == "lua5.4" else "") + "busy fork",
            stopped="obeys" if LUA == "lua5.4" else "declines"),
     Driver("luajit", "luajit", "-l extmem.watch", "subject.lua", "busy fork", stopped="declines"),
 ]}

@@ -32,7 +32,8 @@ struct collector {
 	bool was_full;
 	bool stopped;			/* Lua 5.1 does not tell, so we keep track */
 	lua_CFunction collectgarbage;	/* the one that ours stands in for there */
-	int run_ref, sentinel_ref, canary_ref;
+	bool in_hook;			/* of watch mode, and so not in a finalizer */
+	int run_ref, sentinel_ref, canary_ref, nothing_ref;
 };
 
 /* One for each Lua state, in a userdata that lasts until lua_close(). */
@@ -62,6 +63,7 @@ static inline uint64_t now_ns(void)
 
 /* compat.c */
 void compat_init(lua_State *L, struct adapter *adapter);
+bool may_be_finalizing(lua_State *L, const struct collector *collector);
 int collector_is_running(lua_State *L, const struct collector *collector);
 
 /* state.c */

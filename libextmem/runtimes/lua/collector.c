@@ -128,6 +128,7 @@ static enum progress serve(lua_State *L, struct collector *collector)
 {
 	const struct extmem_request *request = collector->request;
 	bool whole = !request->budget_ns || request->level == EXTMEM_CRITICAL;
+	bool young_will_do = IS_5_4 && request->kind == EXTMEM_YOUNG;
 	uint64_t deadline = slice_deadline(request);
 	enum progress progress;
 
@@ -146,7 +147,7 @@ static enum progress serve(lua_State *L, struct collector *collector)
 		progress = step(L, collector);
 	while (progress == UNFINISHED && !whole && now_ns() < deadline);
 
-	if (progress == UNFINISHED ? whole : progress == YOUNG_DONE && request->kind == EXTMEM_FULL)
+	if (progress == UNFINISHED ? whole : progress == YOUNG_DONE && !young_will_do)
 		return collect_whole(L);
 	return progress;
 }
@@ -240,7 +241,8 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 bool at_safe_point(lua_State *L, struct adapter *adapter)
 {
 	return adapter->shared.heap && !adapter->collector.L &&
-	       collector_is_running(L, &adapter->collector) >= 0 && lua_checkstack(L, STACK_SLOTS);
+	       collector_is_running(L, &adapter->collector) >= 0 && lua_checkstack(L, STACK_SLOTS) &&
+	       !may_be_finalizing(L, &adapter->collector);
 }
 
 static bool safe_point_begin(lua_State *L, struct adapter *adapter)
@@ -258,6 +260,7 @@ static void safe_point_end(lua_State *L, struct adapter *adapter, bool may_raise
 	if (!adapter->collector.failed)
 		return;
 	adapter->collector.failed = false;
+	adapter->collector.in_hook = false;
 	if (may_raise)
 		lua_error(L);
 	lua_pop(L, 1);
@@ -306,8 +309,7 @@ int collector_init(lua_State *L, struct adapter *adapter)
 	const struct extmem_driver driver = {
 		.size = sizeof(driver),
 		.name = IS_LUAJIT ? "luajit" : "lua",
-		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK |
-			     (HAS_GENERATIONS ? EXTMEM_CAN_YOUNG : 0),
+		.abilities = EXTMEM_CAN_BUSY | EXTMEM_CAN_FORK | (IS_5_4 ? EXTMEM_CAN_YOUNG : 0),
 		.flags = EXTMEM_DRIVER_COUNTS |
 			 (IS_LUAJIT ? EXTMEM_DRIVER_MAPPED : EXTMEM_DRIVER_STANDS_IN),
 		.collect = collect,

@@ -42,17 +42,55 @@ static void stand_in_for_collectgarbage(lua_State *L, struct adapter *adapter)
 	lua_settop(L, top);
 }
 
+static __thread bool heard_call;
+
+static void hear_call(lua_State *L __attribute__((unused)), lua_Debug *at __attribute__((unused)))
+{
+	heard_call = true;
+}
+
+static int do_nothing(lua_State *L __attribute__((unused)))
+{
+	return 0;
+}
+
 /* The adapter is on top of the stack. */
 void compat_init(lua_State *L, struct adapter *adapter)
 {
 	if (!IS_5_1)
 		return;
-	if (lua_gc(L, LUA_GCISRUNNING, 0) >= 0)
+	if (lua_gc(L, LUA_GCISRUNNING, 0) >= 0) {
 		__atomic_store_n(&found_luajit, true, __ATOMIC_RELAXED);
-	else if (luaJIT_setmode)
+		return;
+	}
+	if (luaJIT_setmode)
 		luaL_error(L, "extmem: this LuaJIT is older than 2.1");
-	else
-		stand_in_for_collectgarbage(L, adapter);
+	stand_in_for_collectgarbage(L, adapter);
+	lua_pushcfunction(L, do_nothing);
+	adapter->collector.nothing_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
+/*
+ * Lua 5.1 would collect inside a finalizer, and during lua_close() that frees what is in use.
+ * Nothing says that one is running, except that hooks are off, as they also are inside a hook.
+ */
+bool may_be_finalizing(lua_State *L, const struct collector *collector)
+{
+	lua_Hook hook;
+	int mask, count;
+
+	if (!IS_5_1 || IS_LUAJIT || collector->in_hook)
+		return false;
+	hook = lua_gethook(L);
+	mask = lua_gethookmask(L);
+	count = lua_gethookcount(L);
+	push_ref(L, collector->nothing_ref);
+	heard_call = false;
+	lua_sethook(L, hear_call, LUA_MASKCALL, 0);
+	if (lua_pcall(L, 0, 0, 0))
+		lua_pop(L, 1);
+	lua_sethook(L, hook, mask, count);
+	return !heard_call;
 }
 
 /* Return: 1 or 0. Inside a finalizer 5.4 gives -1, and 5.2, 5.3 and LuaJIT give 0. */

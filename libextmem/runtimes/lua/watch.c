@@ -45,9 +45,11 @@ static struct watcher *find_watcher(lua_State *L)
 
 static void answer(lua_State *L, struct adapter *adapter)
 {
+	adapter->collector.in_hook = true;
 	if (!collector_poll(L, adapter) && adapter->runtime &&
 	    !extmem_heap_timeout(adapter->shared.heap))
 		collector_dispatch(L, adapter, true);
+	adapter->collector.in_hook = false;
 }
 
 static void poll_hook(lua_State *L, lua_Debug *event)

@@ -93,6 +93,25 @@ function test.a_finalizer_may_set_sizes()
 	assert(extmem.stats().collections > 0 and extmem.stats().violations == 0)
 end
 
+function test.a_finalizer_is_no_safe_point()
+	local ran
+	local function finalize()
+		local before = extmem.stats().collections
+		extmem.set_size(io.stdout, 1024 * MIB)
+		ran = extmem.poll() or extmem.stats().collections > before
+	end
+	local function drop()
+		if newproxy then
+			getmetatable(newproxy(true)).__gc = finalize
+		else
+			setmetatable({}, { __gc = finalize })
+		end
+	end
+	drop()
+	collectgarbage()
+	assert(ran == false and extmem.poll())
+end
+
 function test.a_stopped_collector_is_left_alone()
 	collectgarbage("stop")
 	stream(100)

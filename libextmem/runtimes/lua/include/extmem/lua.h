@@ -125,7 +125,7 @@ static inline void extmem_lua_embed(lua_State *L, const struct extmem_lua_type *
  * @type: any type of its state.
  *
  * Like any Lua call that allocates, this may run finalizers, and before Lua 5.4
- * raise their errors. Except in Lua 5.1, it does nothing inside a finalizer.
+ * raise their errors. It does nothing inside a finalizer.
  */
 static inline void extmem_lua_poll(lua_State *L, const struct extmem_lua_type *type)
 {
