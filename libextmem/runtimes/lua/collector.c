@@ -241,8 +241,8 @@ static enum extmem_answer collect(void *ctx, const struct extmem_request *reques
 bool at_safe_point(lua_State *L, struct adapter *adapter)
 {
 	return adapter->shared.heap && !adapter->collector.L &&
-	       collector_is_running(L, &adapter->collector) >= 0 && lua_checkstack(L, STACK_SLOTS) &&
-	       !may_be_finalizing(L, &adapter->collector);
+	       collector_is_running(L, &adapter->collector) >= 0 &&
+	       lua_checkstack(L, STACK_SLOTS) && !may_be_finalizing(L, &adapter->collector);
 }
 
 static bool safe_point_begin(lua_State *L, struct adapter *adapter)
