@@ -62,6 +62,7 @@ static inline uint64_t now_ns(void)
 }
 
 /* compat.c */
+void compat_detect(lua_State *L);
 void compat_init(lua_State *L, struct adapter *adapter);
 bool may_be_finalizing(lua_State *L, const struct collector *collector);
 int collector_is_running(lua_State *L, const struct collector *collector);

@@ -54,17 +54,22 @@ static int do_nothing(lua_State *L __attribute__((unused)))
 	return 0;
 }
 
-/* The adapter is on top of the stack. */
-void compat_init(lua_State *L, struct adapter *adapter)
+/* Each copy of this module has to ask, although only the first makes the state's adapter. */
+void compat_detect(lua_State *L)
 {
 	if (!IS_5_1)
 		return;
-	if (lua_gc(L, LUA_GCISRUNNING, 0) >= 0) {
+	if (lua_gc(L, LUA_GCISRUNNING, 0) >= 0)
 		__atomic_store_n(&found_luajit, true, __ATOMIC_RELAXED);
-		return;
-	}
-	if (luaJIT_setmode)
+	else if (luaJIT_setmode)
 		luaL_error(L, "extmem: this LuaJIT is older than 2.1");
+}
+
+/* The adapter is on top of the stack. */
+void compat_init(lua_State *L, struct adapter *adapter)
+{
+	if (!IS_5_1 || IS_LUAJIT)
+		return;
 	stand_in_for_collectgarbage(L, adapter);
 	lua_pushcfunction(L, do_nothing);
 	adapter->collector.nothing_ref = luaL_ref(L, LUA_REGISTRYINDEX);

@@ -76,6 +76,7 @@ struct adapter *adapter_open(lua_State *L)
 {
 	struct adapter *adapter;
 
+	compat_detect(L);
 	lua_getfield(L, LUA_REGISTRYINDEX, EXTMEM_LUA_KEY);
 	adapter = lua_touserdata(L, -1);
 	if (adapter)
