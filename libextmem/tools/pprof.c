@@ -70,10 +70,11 @@ static uint64_t location_id(struct writer *writer, const char *name, const char 
 	return id;
 }
 
-static void add_sample(struct writer *writer, const char *owner, const json_t *stack, int64_t bytes)
+static void add_sample(struct writer *writer, const char *owner, const json_t *stack)
 {
 	const json_t *frame, *frames = json_object_get(stack, "frames");
 	uint64_t *ids = keep(writer, g_new(uint64_t, json_array_size(frames) + 2));
+	int64_t bytes = get_number(stack, "bytes");
 	uint64_t number = get_number(stack, "line");
 	const char *script = get_text(stack, "script");
 	g_autofree char *line = g_strdup_printf("%s:%" PRIu64, script, number);
@@ -82,7 +83,8 @@ static void add_sample(struct writer *writer, const char *owner, const json_t *s
 
 	sample.location_ids = ids;
 	for_each_row(frame, frames)
-		*ids++ = location_id(writer, get_text(frame, "function"), get_text(frame, "module"), 0);
+		*ids++ = location_id(writer, get_text(frame, "function"),
+				     get_text(frame, "module"), 0);
 	if (number)
 		*ids++ = location_id(writer, line, script, number);
 	*ids++ = location_id(writer, owner, "", 0);
@@ -103,18 +105,19 @@ static void add_samples(struct writer *writer, const json_t *profile)
 
 	for_each_row(owner, owners)
 		for_each_row(stack, json_object_get(owner, "stacks"))
-			add_sample(writer, get_text(owner, "name"), stack, get_number(stack, "bytes"));
+			add_sample(writer, get_text(owner, "name"), stack);
 }
 
 static void write_message(const char *path, const Pprof__Profile *message)
 {
 	size_t size = pprof__profile__get_packed_size(message);
-	g_autofree uint8_t *packed = g_malloc(size);
+	uint8_t *packed = g_malloc(size);
 	gzFile file = gzopen(path, "wbe");
 
 	pprof__profile__pack(message, packed);
 	if (!file || gzfwrite(packed, 1, size, file) != size || gzclose(file) != Z_OK)
 		die("cannot write %s: %s", path, strerror(errno));
+	g_free(packed);
 }
 
 void pprof_write(const char *path, const json_t *profile)

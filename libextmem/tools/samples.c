@@ -28,7 +28,8 @@ static bool find_root_in(struct reader *reader, const struct area *area)
 		return false;
 	for (size_t at = 0; at + sizeof(*root) <= size; at += sizeof(uint64_t)) {
 		memcpy(root, data + at, sizeof(*root));
-		if (root->magic == EXTMEM_SAMPLES_MAGIC && (uintptr_t)root->self == area->start + at)
+		if (root->magic == EXTMEM_SAMPLES_MAGIC &&
+		    (uintptr_t)root->self == area->start + at)
 			return true;
 	}
 	return false;
@@ -91,14 +92,11 @@ static void read_level(struct reader *reader, int level)
 	}
 }
 
-const char *samples_read(struct holdings *holdings)
+static const char *read_all(struct reader *reader)
 {
-	g_autofree struct reader *reader = g_new0(struct reader, 1);
-	const char *why;
+	struct holdings *holdings = reader->holdings;
+	const char *why = find_root(reader);
 
-	reader->holdings = holdings;
-	reader->target = &holdings->target;
-	why = find_root(reader);
 	if (why)
 		return why;
 	if (!target_read(reader->target, (uintptr_t)reader->root.libraries, holdings->libraries,
@@ -111,4 +109,11 @@ const char *samples_read(struct holdings *holdings)
 	for (int level = 0; level < EXTMEM_SAMPLE_LEVELS; level++)
 		read_level(reader, level);
 	return reader->nr_keys > MAX_SAMPLES ? "it has more than a million samples" : NULL;
+}
+
+const char *samples_read(struct holdings *holdings)
+{
+	struct reader reader = { holdings, &holdings->target };
+
+	return read_all(&reader);
 }

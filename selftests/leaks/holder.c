@@ -19,7 +19,7 @@
 #define BLOCK		32
 #define BLOCKS		(96 * MIB / 48)
 
-static __attribute__((noipa)) void hold_small_blocks(void)
+static void hold_small_blocks(void)
 {
 	void **freed = NULL;
 
@@ -37,7 +37,7 @@ static __attribute__((noipa)) void hold_small_blocks(void)
 	}
 }
 
-static __attribute__((noipa)) void hold_a_mapping(void)
+static void hold_a_mapping(void)
 {
 	char *start = mmap(NULL, 1024 * MIB, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -67,7 +67,8 @@ static void scribble_on_samples(unsigned int seed)
 	scribble(samples->levels[0], extmem_sample_offset(0, EXTMEM_LEVEL_KEYS(0) - 1), one_in);
 	scribble(samples->libraries, EXTMEM_MAX_LIBRARIES * sizeof(*samples->libraries), one_in);
 	scribble(samples->mappings, 64 * sizeof(*samples->mappings), one_in);
-	samples->levels[1 + seed % (EXTMEM_SAMPLE_LEVELS - 1)] = seed % 2 ? sbrk(0) - 64 * MIB : &seed;
+	samples->levels[1 + seed % (EXTMEM_SAMPLE_LEVELS - 1)] =
+		seed % 2 ? sbrk(0) - 64 * MIB : &seed;
 }
 
 int main(int argc, char **argv)
