@@ -9,6 +9,7 @@
 #include <extmem/preload.h>
 
 #include "kselftest_harness.h"
+#include "../helpers.h"
 
 #define KIB	((int64_t)1024)
 #define MIB	(1024 * KIB)

@@ -11,6 +11,7 @@
 #include <extmem/preload.h>
 
 #include "kselftest_harness.h"
+#include "../helpers.h"
 
 #define MIB		((size_t)1 << 20)
 #define THREADS		4
