@@ -80,13 +80,19 @@ TEST(a_cgroup_above_gets_it_back_for_a_sibling_that_has_no_heap)
 	end_scene(&scene);
 }
 
-TEST(the_hosts_oom_killer_takes_it_in_place_of_a_process)
+/* SysRq kills a process whatever was freed. The collector's death would free the ballast too. */
+TEST(the_hosts_oom_killer_takes_it_before_it_looks_for_a_process)
 {
 	struct scene scene = { .cgroup = "host_short" };
+	pid_t decoy = spawn();
 
+	if (!decoy)
+		_exit(!write_file("/proc/self/oom_score_adj", "1000") || raise(SIGSTOP));
+	await_stop(decoy);
 	start_collector(&scene);
 	must(write_file("/proc/sysrq-trigger", "f"));
 	EXPECT_TRUE(eventually(summary_value("ballast") < BALLAST));
+	EXPECT_EQ(128 + SIGKILL, reap(decoy));
 	EXPECT_EQ(0, waitpid(scene.collector, NULL, WNOHANG));
 	end_scene(&scene);
 }
