@@ -80,19 +80,26 @@ TEST(a_cgroup_above_gets_it_back_for_a_sibling_that_has_no_heap)
 	end_scene(&scene);
 }
 
-/* SysRq kills a process whatever was freed. The collector's death would free the ballast too. */
+static uint64_t bytes_ever_freed(void)
+{
+	return strtoull(strstr(read_file("/proc/vmstat"), "pgfree ") + 7, NULL, 10) * getpagesize();
+}
+
+/* SysRq kills whatever was freed, hence the decoy. The ballast is back too soon to be missed. */
 TEST(the_hosts_oom_killer_takes_it_before_it_looks_for_a_process)
 {
 	struct scene scene = { .cgroup = "host_short" };
 	pid_t decoy = spawn();
+	uint64_t before;
 
 	if (!decoy)
 		_exit(!write_file("/proc/self/oom_score_adj", "1000") || raise(SIGSTOP));
 	await_stop(decoy);
 	start_collector(&scene);
+	before = bytes_ever_freed();
 	must(write_file("/proc/sysrq-trigger", "f"));
-	EXPECT_TRUE(eventually(summary_value("ballast") < BALLAST));
 	EXPECT_EQ(128 + SIGKILL, reap(decoy));
+	EXPECT_GE(bytes_ever_freed() - before, BALLAST);
 	EXPECT_EQ(0, waitpid(scene.collector, NULL, WNOHANG));
 	end_scene(&scene);
 }
