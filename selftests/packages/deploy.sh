@@ -84,8 +84,10 @@ nobody_registers_by_the_wheel()
 # pod_ends_with STATUS FILE
 pod_ends_with()
 {
-	# A pod that was killed would be started again.
-	sed 's/OnFailure/Never/' "$2" >"$tmp/pod.yaml"
+	# Nothing is to be pulled, and a pod that was killed is not to start again.
+	sed -E 's/IfNotPresent|OnFailure/Never/' "$2" >"$tmp/pod.yaml"
+	podman image exists localhost/app
+	podman image exists localhost/extmem
 	podman kube play --network host --log-driver k8s-file "$tmp/pod.yaml"
 	assert_eq "$(podman wait app-app)" "$1"
 	out=$(podman logs app-app)
@@ -105,10 +107,11 @@ run_service()
 	local group=/sys/fs/cgroup/systemd-$RANDOM
 
 	mkdir "$group"
-	(echo 0 >"$group/cgroup.procs" &&
-		outside container=test SYSTEMD_UNIT_PATH="$tmp" unshare --pid --fork --mount-proc --cgroup \
-			sh -c 'umount /sys/fs/cgroup && mount -t tmpfs run /run &&
-			       exec /lib/systemd/systemd --unit=app.service') || true
+	outside container=test SYSTEMD_UNIT_PATH="$tmp" unshare --pid --fork --mount-proc sh -ec "
+		echo 0 >$group/cgroup.procs
+		umount /sys/fs/cgroup
+		mount -t tmpfs run /run
+		exec unshare --cgroup /lib/systemd/systemd --unit=app.service" || true
 }
 
 the_service_survives_only_with_the_drop_in()
