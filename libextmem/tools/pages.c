@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /* Heaps' pages, read through /proc/PID/fd. Their contents are another process's word. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "decode.h"
 #include "figures.h"
+#include "finder.h"
 #include "process.h"
-
-#define PAGE_LINK	"/memfd:" EXTMEM_MEMFD_NAME " (deleted)"
 
 static json_t *parse_name(const char *shared)
 {
@@ -34,6 +34,15 @@ static json_t *parse_types(const struct extmem_page *page)
 		json_array_append_new(types, type);
 	}
 	return types;
+}
+
+static uint32_t count_asks(const struct extmem_page *page)
+{
+	uint32_t count = 0;
+
+	for (int ask = 0; ask < __EXTMEM_ASK_COUNT; ask++)
+		count += page->asked[ask];
+	return count;
 }
 
 const char *page_parse(const struct extmem_page *page, json_t *heap)
@@ -63,6 +72,9 @@ const char *page_parse(const struct extmem_page *page, json_t *heap)
 	set_number(heap, "ceiling", page->ceiling ?: page->own_ceiling);
 	set_number(heap, "room", page->ceiling ? page->room : page->own_room);
 	set_number(heap, "limit", page->own_limit);
+	set_number(heap, "asked", count_asks(page));
+	set_number(heap, "served", page->served);
+	json_object_set_new(heap, "collecting", json_boolean(page->collector));
 	json_object_set_new(heap, "registered", json_boolean(page->ceiling));
 	return NULL;
 }
@@ -78,22 +90,34 @@ static void complain_once(const char *pid, const char *fault)
 }
 
 /* The descriptor may become anything between our look at it and our open(). */
-static void read_page(const char *pid, const char *path, json_t *heaps)
+int page_open(uint64_t pid, int number, int access)
 {
-	g_autoptr(json_t) heap = json_object();
-	g_autofree char *reopened = NULL;
+	g_autofree char *path = g_strdup_printf("/proc/%" PRIu64 "/fd/%d", pid, number);
 	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
+	g_autofree char *reopened = g_strdup_printf("/proc/self/fd/%d", handle);
+	struct stat st;
+
+	if (handle < 0)
+		return -1;
+	if (!fstat(handle, &st) && S_ISREG(st.st_mode) && !st.st_nlink)
+		fd = open(reopened, access | O_NONBLOCK | O_CLOEXEC);
+	close(handle);
+	return fd;
+}
+
+static void read_page(const char *pid, int number, void *heaps)
+{
+	int fd = page_open(g_ascii_strtoull(pid, NULL, 10), number, O_RDONLY);
+	g_autoptr(json_t) heap = json_object();
 	struct extmem_page page;
 	const char *fault;
 	struct stat st;
 
-	reopened = g_strdup_printf("/proc/self/fd/%d", handle);
-	if (handle >= 0 && !fstat(handle, &st) && S_ISREG(st.st_mode) && !st.st_nlink)
-		fd = open(reopened, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	/* Only a memfd has seals. One that is still empty is being made. */
-	if (fd >= 0 && fcntl(fd, F_GET_SEALS) >= 0 &&
+	if (fd >= 0 && fcntl(fd, F_GET_SEALS) >= 0 && !fstat(fd, &st) &&
 	    pread(fd, &page, sizeof(page), 0) == sizeof(page) && (page.magic || page.nr_types)) {
 		set_number(heap, "id", st.st_ino);
+		set_number(heap, "fd", number);
 		process_describe(pid, heap);
 		fault = page_parse(&page, heap);
 		if (fault)
@@ -103,34 +127,20 @@ static void read_page(const char *pid, const char *path, json_t *heaps)
 	}
 	if (fd >= 0)
 		close(fd);
-	if (handle >= 0)
-		close(handle);
 }
 
-static void scan_process(const char *pid, json_t *heaps)
-{
-	g_autofree char *folder = g_build_filename("/proc", pid, "fd", NULL);
-	g_autoptr(GDir) fds = g_dir_open(folder, 0, NULL);
-	const char *name;
-
-	while (fds && (name = g_dir_read_name(fds))) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-		g_autofree char *target = g_file_read_link(path, NULL);
-
-		if (!g_strcmp0(target, PAGE_LINK))
-			read_page(pid, path, heaps);
-	}
-}
-
-json_t *pages_scan(uint64_t only_pid)
+json_t *pages_scan_among(GHashTable *pids)
 {
 	g_autoptr(json_t) all = json_array(), seen = json_object();
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) running = process_list(), chosen = NULL;
 	json_t *heap, *heaps = json_array();
-	g_auto(GStrv) pids = process_list();
 
-	for (char **pid = pids; *pid; pid++)
-		if (!only_pid || g_ascii_strtoull(*pid, NULL, 10) == only_pid)
-			scan_process(*pid, all);
+	for (char **pid = running; *pid; pid++)
+		if (!pids || g_hash_table_contains(pids, pid_key(*pid)))
+			g_strv_builder_add(builder, *pid);
+	chosen = g_strv_builder_end(builder);
+	finder_scan(chosen, read_page, all);
 
 	/* A child has its parent's descriptors for a moment. */
 	for_each_row(heap, all) {
@@ -141,4 +151,12 @@ json_t *pages_scan(uint64_t only_pid)
 		json_object_set_new(seen, id, json_true());
 	}
 	return heaps;
+}
+
+json_t *pages_scan(uint64_t only_pid)
+{
+	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+
+	g_hash_table_add(pids, GSIZE_TO_POINTER(only_pid));
+	return pages_scan_among(only_pid ? pids : NULL);
 }
