@@ -4,21 +4,18 @@ kind: Pod
 metadata:
   name: app
 spec:
-  restartPolicy: OnFailure
   volumes:
     - name: extmem
       emptyDir: {}
   initContainers:
     - name: extmem
-      image: localhost/extmem:latest
-      imagePullPolicy: IfNotPresent
+      image: localhost/extmem
       command: [cp, -RP, /opt/extmem/., /extmem]
       volumeMounts:
         - { name: extmem, mountPath: /extmem }
   containers:
     - name: app
-      image: localhost/app:latest
-      imagePullPolicy: IfNotPresent
+      image: localhost/app
       env:
         - { name: LD_PRELOAD, value: /extmem/lib/libextmem-preload.so }
       volumeMounts:

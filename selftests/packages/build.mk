@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 PACKAGES += git man-db luarocks python3-pip
-PACKAGE_TEST_PACKAGES := $(DEB_PACKAGES) lintian bubblewrap mmdebstrap podman catatonit systemd \
+PACKAGE_TEST_PACKAGES := $(DEB_PACKAGES) lintian bubblewrap mmdebstrap podman python3-yaml systemd \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 HOST_TESTS += selftests/packages/install.sh selftests/packages/adapters.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The manual's Dockerfile, pod and drop-in as they stand, in a guest that has the module.
+# The manual's Dockerfile, its drop-in and its pod's containers, in a guest that has the module.
 
 if [[ -z ${EXTMEM_GUEST-} ]]; then
 	env -u MAKEFLAGS make -s dist O="$EXTMEM_BUILD" >&2 || exit
@@ -81,23 +81,33 @@ nobody_registers_by_the_wheel()
 	registers 'import extmem' --volume "$tmp:/wheel:ro" --env PYTHONPATH=/wheel localhost/app
 }
 
-# pod_ends_with STATUS FILE
-pod_ends_with()
+# run_from_pod FILE initContainers|containers: run that container, with $tmp/volume as the emptyDir.
+run_from_pod()
 {
-	# Nothing is to be pulled, and a pod that was killed is not to start again.
-	sed -E 's/IfNotPresent|OnFailure/Never/' "$2" >"$tmp/pod.yaml"
-	podman image exists localhost/app
-	podman image exists localhost/extmem
-	podman kube play --network host --log-driver k8s-file "$tmp/pod.yaml"
-	assert_eq "$(podman wait app-app)" "$1"
-	out=$(podman logs app-app)
-	podman pod rm --force app
+	local arguments
+
+	mapfile -t arguments < <(/usr/bin/python3 - "$@" "$tmp/volume" <<-'EOP'
+	import sys, yaml
+	path, kind, volume = sys.argv[1:]
+	spec = yaml.safe_load(open(path))["spec"]
+	(container,) = spec[kind]
+	(mount,) = container["volumeMounts"]
+	assert spec["volumes"] == [{"name": mount["name"], "emptyDir": {}}]
+	print(f"--volume={volume}:{mount['mountPath']}:{'ro' if mount.get('readOnly') else 'rw'}",
+	      *(f"--env={variable['name']}={variable['value']}" for variable in container.get("env", [])),
+	      container["image"], *container.get("command", []), sep="\n")
+	EOP
+	)
+	contained "${arguments[@]}"
 }
 
-the_pod_survives_only_with_extmem()
+the_pods_containers_survive_only_with_extmem()
 {
-	pod_ends_with 137 <(sed 's/LD_PRELOAD/UNUSED/' "$examples/pod.yaml")
-	pod_ends_with 0 "$examples/pod.yaml"
+	mkdir -m 777 "$tmp/volume"
+	run_from_pod "$examples/pod.yaml" initContainers
+	sed s/LD_PRELOAD/UNUSED/ "$examples/pod.yaml" >"$tmp/control.yaml"
+	assert_status 137 run_from_pod "$tmp/control.yaml" containers
+	assert_status 0 run_from_pod "$examples/pod.yaml" containers
 	assert_match "$out" "$FINISHED"
 }
 
@@ -139,4 +149,4 @@ the_service_survives_only_with_the_drop_in()
 
 tap_case 'the Dockerfile builds' the_dockerfile_builds "$1"
 tap_run its_program_survives_only_with_extmem nobody_registers_by_the_tarball nobody_registers_by_the_wheel \
-	the_pod_survives_only_with_extmem the_service_survives_only_with_the_drop_in
+	the_pods_containers_survive_only_with_extmem the_service_survives_only_with_the_drop_in

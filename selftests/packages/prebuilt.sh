@@ -67,6 +67,20 @@ tarball_under_the_tool()
 	assert_match "$out" /work/moved/lib/libextmem-preload.so
 }
 
+# This is the command that uses most of the tool's libraries.
+tarball_says_what_holds_the_memory()
+{
+	inside tar -xf "/dist/$tarball"
+	assert_status 0 inside extmem/bin/extmemctl run -- python3 -c 'if True:
+		import os, subprocess, time
+		from PIL import Image
+		kept = [Image.new("RGB", (1500, 1000), "red") for _ in range(20)]
+		while "memfd:extmem" not in open("/proc/self/maps").read(): time.sleep(0.01)
+		subprocess.check_call(["extmem/bin/extmemctl", "why", "--json", "--pprof", "profile", str(os.getpid())])'
+	assert_match "$(jq -r '.libraries[0].name' <<<"$out")" _imaging
+	gzip -t <"$tmp/profile"
+}
+
 tarball_under_the_variable()
 {
 	inside tar -xf "/dist/$tarball"
@@ -96,6 +110,7 @@ tarball_has_each_licence()
 		assert_match "$(grep "^${library%%.so*}[-.]" extmemctl.txt)" ': ([^;]+);'
 		grep -qi copyright "${BASH_REMATCH[1]}"
 	done
+	grep ^libiberty.a: extmemctl.txt
 	test -s LICENSE -a -s LICENSE.LGPL-2.1-only -a -s common-licenses/LGPL-2.1
 }
 
@@ -109,5 +124,5 @@ tap_case 'the root has no compiler and no libnl' the_root_has_no_compiler_and_no
 tap_case 'npm package, with install scripts off' npm_package --ignore-scripts
 tap_case 'npm package, with install scripts on' npm_package --foreground-scripts
 tap_run npm_package_chooses_its_platform wheel wheel_tag_is_true tarball_under_the_tool \
-	tarball_under_the_variable tarball_takes_only_the_c_library tarball_has_each_licence \
-	a_file_that_needs_another_library_is_refused
+	tarball_says_what_holds_the_memory tarball_under_the_variable tarball_takes_only_the_c_library \
+	tarball_has_each_licence a_file_that_needs_another_library_is_refused
