@@ -31,6 +31,14 @@ the_preload_package_has_every_driver()
 		<(cd "$tmp"/usr/lib/*/extmem && find . -type f | sort)
 }
 
+no_two_packages_have_the_same_file()
+{
+	local deb
+
+	assert_eq "$(for deb in "$debs"/*.deb; do dpkg --fsys-tarfile "$deb" | tar -t; done |
+		grep -v '/$' | sort | uniq -d)" ''
+}
+
 lintian_finds_no_error_or_warning()
 {
 	lintian --allow-root --fail-on error,warning "$debs"/*.changes
@@ -56,5 +64,5 @@ they_work_in_a_guest()
 }
 
 tap_run make_deb_gives_seven_packages_of_this_version only_libextmem0_has_the_library \
-	the_preload_package_has_every_driver lintian_finds_no_error_or_warning \
+	the_preload_package_has_every_driver no_two_packages_have_the_same_file lintian_finds_no_error_or_warning \
 	preload_and_drivers_keep_programs_bounded they_work_in_a_guest
