@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 
-CTL_PACKAGES := libglib2.0-dev libjansson-dev libncurses-dev libdw-dev libiberty-dev \
+PACKAGES += libglib2.0-dev libjansson-dev libncurses-dev libdw-dev libiberty-dev \
 	libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
-PACKAGES += $(CTL_PACKAGES)
 
 CTL_PKGS := glib-2.0 jansson ncursesw libnl-genl-3.0 libdw libprotobuf-c zlib
 
@@ -10,7 +9,8 @@ PROTOC_C ?= protoc-c
 LIBIBERTY := $(wildcard $(shell $(CC) -print-file-name=libiberty.a))
 
 ifeq ($(and $(call have_pkg,$(CTL_PKGS)),$(LIBIBERTY),$(shell command -v $(PROTOC_C))),)
-$(call leave_out,extmemctl: it needs $(CTL_PACKAGES))
+$(call leave_out,extmemctl: it needs libglib2.0-dev libjansson-dev libncurses-dev libdw-dev \
+	libiberty-dev libprotobuf-c-dev protobuf-c-compiler and zlib1g-dev)
 else
 
 CTL_CFLAGS := -Ikmod -isystem $(O)/generated $(call pkg_cflags,$(CTL_PKGS)) \
