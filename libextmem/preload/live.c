@@ -126,5 +126,6 @@ void live_after_fork(void)
 	extmem_preload.wake_above = INT64_MAX;
 	extmem_preload.counts = NULL;
 	extmem_preload.maps = NULL;
+	extmem_preload.locate = NULL;
 	mapped_under = INT64_MAX;
 }

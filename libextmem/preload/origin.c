@@ -1,15 +1,67 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
-#include "compiler.h"
+#include "next.h"
 #include "origin.h"
 #include "stack.h"
 
 /* The samples that await their line: enough for 1 GiB from one call. Only one thread adds any. */
 static struct extmem_sample *waiting[4096];
 static size_t nr_waiting;
+
+/* A stack whose blocks keep being freed before their line is given asks for it only seldom. */
+#define FRUITLESS	16
+
+static THREAD_LOCAL struct {
+	uintptr_t latest, stack;	/* digests, of the last to wait and of that one */
+	unsigned int streak;
+} scratch;
+
+static int ask_kernel(clockid_t clock, struct timespec *time)
+{
+	return syscall(SYS_clock_gettime, clock, time);
+}
+
+static typeof(clock_gettime) *get_time = ask_kernel;
+
+/* libfaketime's clock allocates under its own lock. musl answers to this name too. */
+void origin_start(void)
+{
+	void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+
+	if (libc)
+		get_time = find_symbol(libc, "clock_gettime") ?: ask_kernel;
+	else
+		dlerror();
+}
+
+static uintptr_t digest_of(const struct extmem_sample *sample)
+{
+	uintptr_t digest = 0;
+
+	for (int i = 0; i < sample->depth && i < 4; i++)
+		digest = digest * 31 + sample->frames[i];
+	return digest;
+}
+
+static bool is_scratch(uintptr_t digest)
+{
+	return digest == scratch.stack && scratch.streak >= FRUITLESS &&
+	       ++scratch.streak % FRUITLESS;
+}
+
+static void note_outcome(bool found)
+{
+	if (found && scratch.latest != scratch.stack)
+		return;
+	scratch.streak = found || scratch.latest != scratch.stack ? 0 : scratch.streak + 1;
+	scratch.stack = scratch.latest;
+}
 
 static void set_line(struct extmem_sample *sample, const struct extmem_line *line)
 {
@@ -33,12 +85,14 @@ void origin_note(struct extmem_sample *sample, const void *caller)
 	int saved_errno = errno;
 	bool later;
 
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	get_time(CLOCK_MONOTONIC_COARSE, &now);
 	sample->born_ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
 	stack_note(sample, caller);
 
 	locate = __atomic_load_n(&extmem_preload.locate, __ATOMIC_ACQUIRE);
-	later = locate && locate(&line);
+	later = locate && !is_scratch(digest_of(sample)) && locate(&line);
+	if (later)
+		scratch.latest = digest_of(sample);
 	sample->line = 0;
 	set_line(sample, &line);
 	__atomic_store_n(&sample->awaits_line, later, __ATOMIC_RELAXED);
@@ -62,5 +116,6 @@ void origin_give_line(void (*find)(struct extmem_line *line))
 		found = true;
 		set_line(waiting[i], &line);
 	}
+	note_outcome(found);
 	nr_waiting = 0;
 }

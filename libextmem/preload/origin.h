@@ -5,6 +5,9 @@
 
 #include <extmem/preload.h>
 
+/* In the constructor. */
+void origin_start(void);
+
 /* The sample has its weight already. This keeps errno. */
 void origin_note(struct extmem_sample *sample, const void *caller);
 void origin_give_line(void (*find)(struct extmem_line *line));

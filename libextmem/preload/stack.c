@@ -17,6 +17,9 @@
 
 #define SET_BITS	6
 #define WAYS		4
+/* In words. See ends_early(). */
+#define LARGE_FRAME	(4096 / sizeof(uintptr_t))
+#define ENOUGH_FRAMES	8
 /* arm64 signs a saved return address in the bits above these. */
 #define ADDRESS_BITS	(((uint64_t)1 << 48) - 1)
 
@@ -98,6 +101,20 @@ static void find_place(struct walk *walk, const uintptr_t *top)
 	stack->base = NULL;
 }
 
+/*
+ * A large frame may be from alloca(). Next time it could be small, on a shorter stack, and a place
+ * beyond it would not be mapped. So the stack ends there, or else is not remembered.
+ */
+static bool ends_early(struct walk *walk, const uintptr_t *top)
+{
+	if ((size_t)(top - walk->callee_bottom) < LARGE_FRAME)
+		return false;
+	if (walk->stack->depth >= ENOUGH_FRAMES)
+		return true;
+	walk->stack->base = NULL;
+	return false;
+}
+
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
 {
 	struct walk *walk = data;
@@ -107,7 +124,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
 	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
 
 	/* What a signal has interrupted is not the caller, and may be on another stack. */
-	if (!address || interrupted)
+	if (!address || interrupted || ends_early(walk, top))
 		return _URC_END_OF_STACK;
 	if (stack->depth || address == walk->caller) {
 		stack->frames[stack->depth] = address;
@@ -141,7 +158,7 @@ static void unwind(struct stack *stack, const uintptr_t *base, uintptr_t caller,
 	stack->library = libraries_choose_owner(stack->frames, stack->depth, mapping);
 }
 
-/* From the inside out, so that each frame that is read is known to be there. */
+/* From the inside out, so that nothing is read far beyond a frame that is there. */
 static bool is_current(const struct stack *stack, const uintptr_t *base, uintptr_t caller,
 		       bool mapping)
 {

@@ -9,6 +9,7 @@
 #include "live.h"
 #include "new.h"
 #include "next.h"
+#include "origin.h"
 #include "runtime.h"
 #include "stack.h"
 
@@ -51,6 +52,7 @@ __attribute__((constructor)) static void start(void)
 	extmem_preload.allocator = next.malloc;
 	libraries_find_runtimes();
 	stack_start();
+	origin_start();
 	operators_find();
 	call_in_forked_child(live_after_fork);
 	runtimes_find();

@@ -82,6 +82,7 @@ for first in $jemalloc $mimalloc; do
 	tap_case "behind $first" prints 4950 with "$first $preload" node -p \
 		'String([...Array(100).keys()].reduce((sum, n) => sum + Buffer.alloc(1e6, n)[9]))'
 done
+tap_case 'a clock that allocates, and a stack that shrinks' prints 'done' with "$preload" "$built/awkward"
 tap_case 'a static child' runs_when_built_by cc -static
 tap_case 'a child with musl' runs_when_built_by musl-gcc
 tap_case 'a child with TSan' runs_when_built_by cc -fsanitize=thread

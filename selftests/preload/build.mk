@@ -8,6 +8,7 @@ PRELOAD_TESTS := selftests/preload
 TEST_DEPS += $(call c_test,$(PRELOAD_TESTS)/sampling.c,-fno-builtin)
 # Unoptimized, each function has a frame.
 TEST_DEPS += $(call c_test,$(PRELOAD_TESTS)/stacks.c,-O0 -fno-builtin)
+TEST_DEPS += $(call program,$(O)/$(PRELOAD_TESTS)/awkward,$(PRELOAD_TESTS)/awkward.c,-O0 -fno-builtin,-rdynamic)
 TEST_DEPS += $(call program,$(O)/$(PRELOAD_TESTS)/call,$(PRELOAD_TESTS)/call.c)
 TEST_DEPS += $(call program,$(O)/$(PRELOAD_TESTS)/mock_driver.so,$(PRELOAD_TESTS)/mock_driver.c,\
 	-fPIC -Wno-unused-parameter,-shared)

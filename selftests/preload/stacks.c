@@ -85,7 +85,7 @@ TEST(a_stack_is_right_when_it_is_new_and_when_it_is_remembered)
 	for (int turn = 0; turn < 100; turn++) {
 		int levels = turn % 7;
 
-		ASSERT_TRUE(has_noted_stack(descend(levels, turn % 3 * 4096), levels));
+		ASSERT_TRUE(has_noted_stack(descend(levels, turn % 3 * 3000), levels));
 	}
 }
 

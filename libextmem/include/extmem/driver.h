@@ -302,6 +302,8 @@ EXTMEM_API void extmem_driver_lacks(void);
  * @locate: called inside malloc() on any thread, so it must not allocate or wait. It fills
  *	in the line, if it can, and returns false. On one thread of the process it may instead
  *	return true, which is a promise to call extmem_driver_give_line() there.
+ *
+ * A forked child has to call this again, once the runtime's own locks are usable there.
  */
 EXTMEM_API void extmem_driver_locates(bool (*locate)(struct extmem_line *line));
 

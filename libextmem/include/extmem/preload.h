@@ -44,7 +44,7 @@ struct extmem_line {
  *	as @wake is. If it returns false, the sample is left out of @live.
  * @maps: likewise, for each anonymous mapping. Both are NULL in a forked child.
  * @samples: the samples themselves.
- * @locate: the library writes it; see extmem_driver_locates().
+ * @locate: the library writes it; see extmem_driver_locates(). It is NULL in a forked child.
  * @give_line: the preload's side of extmem_driver_give_line().
  */
 struct extmem_preload {

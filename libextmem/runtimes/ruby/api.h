@@ -27,6 +27,7 @@ void rb_set_end_proc(void (*function)(VALUE argument), VALUE argument);
 void *ruby_xmalloc(size_t size);
 void ruby_xfree(void *block);
 
+const char *rb_sourcefile(void);
 int rb_profile_frames(int start, int limit, VALUE *frames, int *lines);
 VALUE rb_profile_frame_path(VALUE frame);
 char *rb_string_value_ptr(volatile VALUE *string);

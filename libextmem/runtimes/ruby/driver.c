@@ -216,8 +216,10 @@ static void serve(void)
 	struct extmem_heap *heap = extmem_runtime_heap(runtime);
 	bool has_work;
 
-	if (forked)
+	if (forked) {
 		extmem_runtime_resume(runtime);
+		extmem_driver_locates(ruby_locate);
+	}
 	forked = false;
 	if (jobs_until_finalized && --jobs_until_finalized) {
 		post_job();

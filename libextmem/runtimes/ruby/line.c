@@ -22,6 +22,9 @@ bool ruby_locate(struct extmem_line *line)
 	/* A collection, on this thread or on another, may be moving what would be read. */
 	if (!ruby_thread_has_gvl_p() || rb_during_gc())
 		return false;
+	/* A thread that has finished passes that test, and early Ruby 3.2 crashes on its frames. */
+	if (!rb_sourcefile())
+		return false;
 	count = rb_profile_frames(0, MAX_FRAMES, frames, numbers);
 	for (int i = 0; i < count && (!line->file || is_installed(line->file)); i++) {
 		VALUE path = numbers[i] > 0 ? rb_profile_frame_path(frames[i]) : 0;

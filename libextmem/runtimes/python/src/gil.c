@@ -14,8 +14,11 @@
 
 #define NAP_NS		100000
 #define MAX_NAPS	64
+/* The service thread may never get its turn, as in a child that native code has forked. */
+#define MAX_REPEATS	8
 
 static atomic_bool waiting, queued;
+static atomic_int repeats;
 
 static int step_aside(void *unused);
 
@@ -54,7 +57,7 @@ static int step_aside(void *unused)
 	for (int naps = 0; waiting && naps < MAX_NAPS; naps++)
 		nanosleep(&(struct timespec){ .tv_nsec = NAP_NS }, NULL);
 	PyEval_RestoreThread(state);
-	if (waiting)
+	if (waiting && repeats++ < MAX_REPEATS)
 		call_main_thread();
 	return 0;
 }
@@ -65,6 +68,7 @@ PyGILState_STATE gil_take(void)
 
 	if (FREE_THREADED)
 		return PyGILState_Ensure();
+	repeats = 0;
 	waiting = true;
 	call_main_thread();
 	gil = PyGILState_Ensure();
