@@ -33,11 +33,11 @@ static typeof(clock_gettime) *get_time = ask_kernel;
 void origin_start(void)
 {
 	void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+	typeof(get_time) found = libc ? find_symbol(libc, "clock_gettime") : NULL;
 
-	if (libc)
-		get_time = find_symbol(libc, "clock_gettime") ?: ask_kernel;
-	else
+	if (!libc)
 		dlerror();
+	get_time = found ?: ask_kernel;
 }
 
 static uintptr_t digest_of(const struct extmem_sample *sample)

@@ -21,6 +21,8 @@ CTL_LIBS := $(O)/generated/pprof.pb-c.o $(LIBEXTMEM_A) $(LIBEXTMEM_LIBS) $(LIBIB
 EXTMEMCTL := $(call program,$(O)/bin/extmemctl,$(CTL_SOURCES),$(CTL_CFLAGS),$(CTL_LIBS))
 ALL += $(EXTMEMCTL)
 
+CTL_GENERATED := $(O)/generated/pprof.pb-c.o $(O)/generated/known-drivers.h
+
 $(O)/libextmem/tools/pprof.o: $(O)/generated/pprof.pb-c.o
 $(O)/generated/pprof.pb-c.o: libextmem/tools/pprof.proto
 	$(call quiet,GEN)$(PROTOC_C) -I$(<D) --c_out=$(@D) $< && \

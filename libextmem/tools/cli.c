@@ -9,8 +9,7 @@
 
 static G_GNUC_PRINTF(1, 0) void vcomplain(const char *format, va_list args)
 {
-	g_autofree char *message = g_strdup_vprintf(format, args);
-	g_autofree char *printable = text_printable(message);
+	g_autofree char *printable = text_vformat(format, args);
 
 	fflush(stdout);
 	fprintf(stderr, "extmemctl: %s\n", printable);

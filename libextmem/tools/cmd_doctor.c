@@ -57,13 +57,12 @@ G_GNUC_PRINTF(3, 4) static void say(enum verdict verdict, const char *advice, co
 	static const char *const words[] = {
 		[FINE] = "ok", [NOTE] = "note", [PROBLEM] = "PROBLEM",
 	};
-	g_autofree char *text = NULL, *printable = NULL;
+	g_autofree char *printable = NULL;
 	va_list args;
 
 	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
+	printable = text_vformat(format, args);
 	va_end(args);
-	printable = text_printable(text);
 	printf("%-8s %s\n", words[verdict], printable);
 	if (advice)
 		printf("%-8s %s\n", "", advice);

@@ -71,6 +71,13 @@ static size_t char_width(const char *p)
 	return g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
 }
 
+char *text_vformat(const char *format, va_list args)
+{
+	g_autofree char *text = g_strdup_vprintf(format, args);
+
+	return text_printable(text);
+}
+
 size_t text_width(const char *text)
 {
 	size_t width = 0;

@@ -20,6 +20,8 @@ struct brief text_duration(uint64_t ns);
 
 /* A copy of any bytes with nothing in it that a terminal would act on. */
 char *text_printable(const char *text);
+/* The same of what the format gives. */
+char *text_vformat(const char *format, va_list args) G_GNUC_PRINTF(1, 0);
 /* The columns that printable text takes. */
 size_t text_width(const char *text);
 /* Shortens printable text in place to at most @width columns. */

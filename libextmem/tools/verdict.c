@@ -20,13 +20,12 @@ static bool is_notable(const json_t *profile, const json_t *owner, int percent)
 
 static G_GNUC_PRINTF(1, 2) void say(const char *format, ...)
 {
-	g_autofree char *text = NULL, *printable = NULL;
+	g_autofree char *printable = NULL;
 	va_list args;
 
 	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
+	printable = text_vformat(format, args);
 	va_end(args);
-	printable = text_printable(text);
 	puts(printable);
 }
 

@@ -54,11 +54,11 @@ def test_idle_threads_do_not_dilute_the_figure_of_a_busy_one(driver, mode):
         for _ in range(3):
             subject.do("background", 0)
             subject.expect("worked")
-        before = int(subject.status("VmRSS"))
+        before = int(subject.status("RssAnon"))
         subject.do("churn", BLOCKS // 2)
-        # Peaks, since the runtime may collect by itself. A sanitizer's shadow is resident too.
-        grown = (int(subject.status("VmHWM")) - before) * 1024
+        # A sanitizer's shadow of the garbage is resident too.
+        grown = (int(subject.status("RssAnon")) - before) * 1024
         garbage = BLOCKS // 2 * BLOCK_MIB * MIB
-        subject.turn_until(lambda: max(heap["peak_bytes"] for heap in subject.heaps()) > garbage * 0.75,
+        subject.turn_until(lambda: max(heap["bytes"] for heap in subject.heaps()) > garbage * 0.75,
                            "one heap shows most of the garbage")
-        assert subject.count("peak_bytes") < grown * 1.25
+        assert subject.count("bytes") < grown * 1.25

@@ -79,8 +79,8 @@ TEST(base64_is_decoded_strictly)
 		{ "", "" }, { "Zg==", "f" }, { "Zm8=", "fo" }, { "Zm9v", "foo" },
 		{ " Zm9v\nYg= =\n", "foob" }, { "Zm9v+/+/", "foo\xfb\xff\xbf" },
 	};
-	static const char *const bad[] = { "Z", "Zg", "Zg=", "Zg===", "A===", "====", "Zh==", "Zm9=",
-					   "Zg==Zg==", "Zm-v", "Zm9\xf6", "Zm9vYmFyYg==" };
+	static const char *const bad[] = { "Z", "Zg", "Zg=", "Zg===", "A===", "====", "Zh==",
+					   "Zm9=", "Zg==Zg==", "Zm-v", "Zm9\xf6", "Zm9vYmFyYg==" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
 		char data[7] = "";

@@ -44,7 +44,7 @@ endif
 
 # By its full path, or a test would bring in all that it needs to run, even the debug kernel.
 $(O)/lint/%.ok: $(CURDIR)/% selftests/lint/check .checkpatch.conf .clang-tidy .shellcheckrc \
-		| $(KSELFTEST_HEADERS) $(O)/lint/commands $(O)/generated/known-drivers.h
+		| $(KSELFTEST_HEADERS) $(O)/lint/commands $(CTL_GENERATED)
 	$(call quiet,CHECK,$*)selftests/lint/check $(O) $* && touch $@
 
 $(patsubst %,$(O)/lint/%.ok,$(filter %.c,$(LINT_C))): $(filter %.h,$(LINT_C))

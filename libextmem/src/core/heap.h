@@ -3,7 +3,6 @@
 #ifndef EXTMEM_CORE_HEAP_H
 #define EXTMEM_CORE_HEAP_H
 
-
 #include <extmem.h>
 #include <linux/extmem.h>
 
