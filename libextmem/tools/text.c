@@ -64,18 +64,18 @@ char *text_printable(const char *text)
 	return g_string_free(out, FALSE);
 }
 
-static size_t char_width(const char *p)
-{
-	gunichar c = g_utf8_get_char(p);
-
-	return g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
-}
-
 char *text_vformat(const char *format, va_list args)
 {
 	g_autofree char *text = g_strdup_vprintf(format, args);
 
 	return text_printable(text);
+}
+
+static size_t char_width(const char *p)
+{
+	gunichar c = g_utf8_get_char(p);
+
+	return g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
 }
 
 size_t text_width(const char *text)
