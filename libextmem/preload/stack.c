@@ -107,7 +107,7 @@ static void find_place(struct walk *walk, const uintptr_t *top)
  */
 static bool ends_early(struct walk *walk, const uintptr_t *top)
 {
-	if ((size_t)(top - walk->callee_bottom) < LARGE_FRAME)
+	if (!walk->stack->depth || (size_t)(top - walk->callee_bottom) < LARGE_FRAME)
 		return false;
 	if (walk->stack->depth >= ENOUGH_FRAMES)
 		return true;
