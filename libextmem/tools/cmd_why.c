@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 #include <inttypes.h>
 
+#include "../src/base/util.h"
 #include "ask.h"
 #include "cli.h"
 #include "process.h"
@@ -81,10 +82,10 @@ static const char *collect(struct asking *asking)
 /* Memory that was not seen to be allocated is garbage too, if it has gone. */
 static uint64_t garbage_between(const struct holdings *before, const struct holdings *after)
 {
-	uint64_t garbage = before->other_bytes - MIN(after->other_bytes, before->other_bytes);
+	uint64_t garbage = minus(before->other_bytes, after->other_bytes);
 
 	for (int owner = 0; owner < NR_OWNERS; owner++)
-		garbage += before->bytes[owner] - MIN(after->bytes[owner], before->bytes[owner]);
+		garbage += minus(before->bytes[owner], after->bytes[owner]);
 	return garbage;
 }
 

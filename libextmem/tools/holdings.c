@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "../src/base/util.h"
 #include "holdings.h"
 #include "text.h"
 
@@ -23,11 +24,6 @@ struct tally {
 #define for_each_holding(holdings)							\
 	for (struct holding *holding = (struct holding *)(holdings)->all->data;		\
 	     holding < (struct holding *)(holdings)->all->data + (holdings)->all->len; holding++)
-
-static uint64_t minus(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
 
 static bool is_mapping(const struct holding *holding)
 {
