@@ -15,18 +15,18 @@ new_root()
 	archive=$(selftests/packages/root)
 	modules=$(selftests/field/packages npm)/node_modules
 	rm -rf "$root"
-	mkdir -p "$root"/{dist,programs/node_modules,work}
+	mkdir -p "$root"/{dist,programs/node_modules,job}
 	tar -xf "$archive" -C "$root" --no-same-owner
 	cp selftests/field/programs/{meter.*,photos.py,queries.lua,svg.js} "$root/programs"
 	cp -r "$modules/@resvg" "$root/programs/node_modules"
 	[[ ! -d $dist ]] || find "$dist" -maxdepth 1 -type f -exec cp -t "$root/dist" {} +
 }
 
-# inside COMMAND...: as nobody, with no network. It starts in /work, which is $tmp.
+# inside COMMAND...: as nobody, with no network. It starts in /job, which is $tmp.
 inside()
 {
 	bwrap --unshare-all --uid 65534 --gid 65534 --die-with-parent --ro-bind "$root" / --proc /proc \
-		--dev /dev --tmpfs /tmp --bind "$tmp" /work --chdir /work --clearenv --setenv HOME /work \
+		--dev /dev --tmpfs /tmp --bind "$tmp" /job --chdir /job --clearenv --setenv HOME /job \
 		--setenv PATH /usr/local/bin:/usr/bin --setenv LUA_PATH '/programs/?.lua;;' "$@"
 }
 

@@ -5,7 +5,7 @@
 
 OTHER=99.0.0
 other=$tap_dir/other
-preload=LD_PRELOAD=/work/tarball/lib/libextmem-preload.so
+preload=LD_PRELOAD=/job/tarball/lib/libextmem-preload.so
 
 set_up()
 {
@@ -29,9 +29,9 @@ the_programs_libnl_gets_no_call_of_ours()
 	install_both
 	cc -shared -fPIC -o "$tmp/own.so" "$jobs/own-libnl.c"
 	assert_status 77 env LD_PRELOAD="$tmp/own.so" /usr/bin/python3 -c 'import extmem'
-	inside env LD_PRELOAD=/work/own.so python3 -c 'import extmem'
-	inside env LD_PRELOAD=/work/own.so node -e 'require("extmem")'
-	is_bounded python3 photos.py env "$preload:/work/own.so" python3
+	inside env LD_PRELOAD=/job/own.so python3 -c 'import extmem'
+	inside env LD_PRELOAD=/job/own.so node -e 'require("extmem")'
+	is_bounded python3 photos.py env "$preload:/job/own.so" python3
 }
 
 our_libnl_gets_no_call_of_the_programs()
@@ -52,9 +52,9 @@ the_tool_and_its_command_keep_their_own_libraries()
 	install_both
 	mkdir "$tmp/own"
 	cc -shared -fPIC -o "$tmp/own/libnl-3.so.200" "$jobs/own-libnl.c"
-	assert_status 0 inside env LD_LIBRARY_PATH=/work/own tarball/bin/extmemctl run -- \
+	assert_status 0 inside env LD_LIBRARY_PATH=/job/own tarball/bin/extmemctl run -- \
 		python3 -c 'import ctypes; ctypes.CDLL("libnl-3.so.200"); print(open("/proc/self/maps").read())'
-	assert_match "$out" /work/own/libnl-3.so.200
+	assert_match "$out" /job/own/libnl-3.so.200
 	[[ $out != */extmem/tool/* ]] || fail "the command has loaded one of the tool's libraries"
 }
 

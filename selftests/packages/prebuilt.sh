@@ -64,7 +64,7 @@ tarball_under_the_tool()
 	mv "$tmp/extmem" "$tmp/moved"
 	every_runtime_is_bounded moved/bin/extmemctl run --
 	assert_status 0 inside moved/bin/extmemctl doctor
-	assert_match "$out" /work/moved/lib/libextmem-preload.so
+	assert_match "$out" /job/moved/lib/libextmem-preload.so
 }
 
 # This is the command that uses most of the tool's libraries.
@@ -85,7 +85,7 @@ tarball_under_the_variable()
 {
 	inside tar -xf "/dist/$tarball"
 	rm -r "$tmp"/extmem/{bin,lib/extmem/tool}
-	every_runtime_is_bounded env LD_PRELOAD=/work/extmem/lib/libextmem-preload.so
+	every_runtime_is_bounded env LD_PRELOAD=/job/extmem/lib/libextmem-preload.so
 	is_bounded lua5.4 queries.lua env LUA_CPATH='extmem/lib/lua/5.4/?.so;;' lua5.4 -l extmem.watch
 }
 
@@ -96,7 +96,7 @@ tarball_takes_only_the_c_library()
 	inside find extmem -type f \( -name '*.so' -o -name '*.node' -o -name extmemctl \) \
 		-exec ldd {} + >"$tmp/found"
 	grep -q libglib "$tmp/found"
-	assert_eq "$(awk '$2 == "=>" && $3 !~ "^/work/" && $1 !~ /^lib(c|m|resolv)\.so/' "$tmp/found")" ''
+	assert_eq "$(awk '$2 == "=>" && $3 !~ "^/job/" && $1 !~ /^lib(c|m|resolv)\.so/' "$tmp/found")" ''
 }
 
 tarball_has_each_licence()
