@@ -191,6 +191,7 @@ void collector_call(struct adapter *adapter, int arguments)
 	collector->failed = true;
 }
 
+/* To the byte: a few large objects have less than 1 KiB of wrappers, which rounding can fake. */
 static uint64_t managed(void *ctx)
 {
 	struct adapter *adapter = ctx;
@@ -198,7 +199,8 @@ static uint64_t managed(void *ctx)
 
 	/* Inside a finalizer Lua does not say. */
 	if (kib >= 0)
-		adapter->managed = (uint64_t)kib * 1024;
+		adapter->managed =
+			(uint64_t)kib * 1024 + (uint64_t)lua_gc(adapter->counted, LUA_GCCOUNTB, 0);
 	return adapter->managed;
 }
 
