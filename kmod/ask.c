@@ -24,6 +24,8 @@
 #define MAX_ASKS	16
 /* A heap rests for this part of the time for which there has been no room. */
 #define REST_DIVISOR	4
+/* Until the next sample, and then until a request of that one stops a process. */
+#define LEAD_MS		40
 
 /* What asking a heap may bring back. */
 struct promise {
@@ -165,19 +167,21 @@ static bool sits_on_reported(const struct extmem_heap *heap, u64 room, u64 now)
 /*
  * To be asked again, a process must have grown by as much as is left. One that fills
  * 64 MiB with live data so collects with 32, 16, 8... left, and not at every sample.
+ * Where room falls fast, what counts is how much would be left if we waited for one more.
  *
  * Growth that a heap charges does not count, since its ceiling stops that, and there
  * the library allows for reclaimable slab. Unreported memory dips during a trim,
  * which is why the starting point is the least uncharged memory.
  */
-static bool grew_since_answer(const struct extmem_heap *heap, u64 room)
+static bool grew_since_answer(const struct extmem_heap *heap, u64 room, u64 fall_rate)
 {
+	u64 left = max(extmem_policy_minus(room, fall_rate / MSEC_PER_SEC * LEAD_MS), room / 4);
 	const struct extmem_process *process = heap->process;
 	const struct extmem_answer *answer = &heap->answer;
 
 	if (!room && !answer->total_moved && process->anon >= answer->anon + EXTMEM_MIN_GRANT)
 		return true;
-	return process->unreported >= answer->uncharged + max(room, EXTMEM_MIN_GRANT);
+	return process->unreported >= answer->uncharged + max(left, EXTMEM_MIN_GRANT);
 }
 
 /*
@@ -209,7 +213,8 @@ static struct promise promise_of(const struct extmem_heap *heap, const struct ex
 	promise.reported = reported && sits_on_reported(heap, room, now);
 	if (promise.reported)
 		promise.bytes = reported;
-	else if (promise.first || (grew_since_answer(heap, room) && !is_resting(heap, domain, now)))
+	else if (promise.first || (grew_since_answer(heap, room, domain->fall_rate) &&
+				   !is_resting(heap, domain, now)))
 		promise.bytes = guessed_promise(heap, room);
 	return promise;
 }

@@ -139,8 +139,10 @@ static long catch_current(struct extmem_net *net, long room, bool reclaimed, lon
 		extmem_net_begin_episode(net, now);
 		announce_episode();
 	}
-	if (is_holding(net, now))
+	if (is_holding(net, now)) {
+		extmem_net_note_full(net, now);
 		owed = hold_current(net, room, reclaimed, now);
+	}
 	spin_unlock(&net->lock);
 	return owed;
 }

@@ -141,7 +141,26 @@ void extmem_net_begin_episode(struct extmem_net *net, u64 now)
 	net->had_room = false;
 	net->rescued = false;
 	net->nr_parties = 0;
+	net->held_ns = 0;
 	WRITE_ONCE(net->began_at, now);
+}
+
+void extmem_net_note_full(struct extmem_net *net, u64 now)
+{
+	lockdep_assert_held(&net->lock);
+
+	if (!net->full_since)
+		WRITE_ONCE(net->full_since, now);
+}
+
+static void release_tasks(struct extmem_net *net)
+{
+	lockdep_assert_held(&net->lock);
+
+	if (net->full_since)
+		net->held_ns += ktime_get_ns() - net->full_since;
+	WRITE_ONCE(net->full_since, 0);
+	extmem_tickets_cancel(&net->tickets, NULL);
 }
 
 struct extmem_party *extmem_net_party(struct extmem_net *net, const struct pid *tgid)
@@ -199,17 +218,13 @@ static void count_episode(struct extmem_hold_stats *stats, u64 held_ns, bool ave
 
 static void close_episode(struct extmem_net *net, bool averted, u64 now)
 {
-	u64 held_ns = now - min(net->began_at, now);
-
-	lockdep_assert_held(&net->lock);
-
-	trace_extmem_hold(net, held_ns, averted);
-	count_episode(&net->stats, held_ns, averted);
-	count_episode(&extmem_hold_totals, held_ns, averted);
-	net->debt.repaid_at = max(net->debt.repaid_at, now) + REPAYMENT * held_ns;
+	release_tasks(net);
+	trace_extmem_hold(net, net->held_ns, averted);
+	count_episode(&net->stats, net->held_ns, averted);
+	count_episode(&extmem_hold_totals, net->held_ns, averted);
+	net->debt.repaid_at = max(net->debt.repaid_at, now) + REPAYMENT * net->held_ns;
 	net->state = EXTMEM_NET_READY;
 	WRITE_ONCE(net->began_at, 0);
-	extmem_tickets_cancel(&net->tickets, NULL);
 }
 
 static void open_net(struct extmem_net *net, u64 now)
@@ -230,7 +245,7 @@ void extmem_net_let_go(struct extmem_net *net, bool collected)
 	spin_lock(&net->lock);
 	net->had_room = true;
 	net->rescued |= collected;
-	extmem_tickets_cancel(&net->tickets, NULL);
+	release_tasks(net);
 	spin_unlock(&net->lock);
 }
 

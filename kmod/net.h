@@ -55,6 +55,8 @@ struct extmem_net {
 	spinlock_t lock;
 	enum extmem_net_state state;
 	u64 began_at;
+	u64 full_since;			/* or 0, from when tasks are let go until it fills again */
+	u64 held_ns;			/* in this episode, before that */
 	long kills_before;
 	bool had_room;			/* at some time in this episode */
 	bool rescued;			/* and a collection had made it */
@@ -89,12 +91,19 @@ void extmem_net_call_keeper(struct extmem_net *net);
 
 /* Under the net's lock. */
 void extmem_net_begin_episode(struct extmem_net *net, u64 now);
+void extmem_net_note_full(struct extmem_net *net, u64 now);
 struct extmem_party *extmem_net_party(struct extmem_net *net, const struct pid *tgid);
 
 /* When the episode that is on began, or 0. Only extmem_lock keeps it from ending. */
 static inline u64 extmem_net_began_at(const struct extmem_net *net)
 {
 	return net ? READ_ONCE(net->began_at) : 0;
+}
+
+/* An episode goes on until its collections end, but holds nobody while there is room. */
+static inline bool extmem_net_is_full(const struct extmem_net *net)
+{
+	return net && READ_ONCE(net->full_since);
 }
 
 bool extmem_net_works(void);

@@ -158,8 +158,8 @@ void extmem_sample(struct extmem_group *domain, u64 now)
 		for (heap = extmem_heap_first(domain); heap; heap = extmem_heap_next(heap, domain))
 			set_ceiling(heap);
 	}
-	/* An episode chooses for itself whom to ask. */
-	if (!extmem_net_began_at(domain->net))
+	/* While tasks are held, the episode chooses whom to ask. */
+	if (!extmem_net_is_full(domain->net))
 		extmem_ask_if_short(domain, now);
 }
 
