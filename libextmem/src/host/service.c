@@ -124,7 +124,7 @@ static uint64_t tend_all(enum extmem_cause cause)
 		service.current = NULL;
 		pthread_cond_broadcast(&service.changed);
 	}
-	return service.again ? 0 : first;
+	return first;
 }
 
 static enum extmem_cause wait_until(uint64_t due)
@@ -191,7 +191,8 @@ static void serve(void)
 			due = MIN(due, extmem_now() + ORPHAN_NS);
 		if (deaf)
 			due = MIN(due, extmem_now() + BLIND_NS);
-		cause = wait_until(due);
+		/* A kick of its own may be for something that came before it could signal. */
+		cause = service.again ? CAUSE_SIGNAL : wait_until(due);
 		extmem_service_lock();
 	}
 	extmem_service_unlock();
