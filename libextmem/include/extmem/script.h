@@ -24,7 +24,8 @@ struct extmem_object {
 	void *data;
 	uint32_t id;
 	/* private: */
-	uint32_t next;
+	uint32_t next, chain;
+	const void *address;
 };
 
 /**
@@ -66,10 +67,22 @@ EXTMEM_API void extmem_objects_bury(struct extmem_objects *objects);
 /**
  * extmem_object_new() - add an object, with an empty charge
  * @objects: the table.
+ * @address: by which extmem_object_find() finds it, or NULL if the runtime moves objects.
  *
  * Return: the object, or NULL if there is no memory.
  */
-EXTMEM_API struct extmem_object *extmem_object_new(struct extmem_objects *objects);
+EXTMEM_API struct extmem_object *extmem_object_new(struct extmem_objects *objects,
+						   const void *address);
+
+/**
+ * extmem_object_find() - find an object by its address
+ * @objects: the table.
+ * @address: any address. Free a dead object before adding another at the same one.
+ *
+ * Return: the object, or NULL.
+ */
+EXTMEM_API struct extmem_object *extmem_object_find(const struct extmem_objects *objects,
+						    const void *address);
 
 /**
  * extmem_object_at() - find an object by its id

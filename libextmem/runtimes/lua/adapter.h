@@ -14,7 +14,6 @@
 struct sizes {
 	struct extmem_objects *objects;
 	int objects_ref;		/* id -> object, with weak values */
-	int slots_ref;			/* object -> id, with weak keys */
 	int offsets_ref;		/* metatable -> where a binding keeps its charge */
 };
 

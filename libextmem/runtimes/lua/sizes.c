@@ -6,6 +6,7 @@
  * be released two cycles late in 5.1, which has no ephemerons. A weak value
  * is cleared in the cycle in which it dies, in every version. So each object is
  * a weak value under its entry's id, and the entries are swept after a cycle.
+ * Lua never moves an object, so its address finds its entry.
  */
 #include "adapter.h"
 
@@ -14,7 +15,6 @@ enum { ARG_OBJECT = 1, ARG_BYTES, ARG_TYPE };
 void sizes_init(lua_State *L, struct sizes *sizes)
 {
 	sizes->objects_ref = new_weak_table(L, "v");
-	sizes->slots_ref = new_weak_table(L, "k");
 	sizes->offsets_ref = new_weak_table(L, "k");
 	sizes->objects = extmem_objects_create();
 	if (!sizes->objects)
@@ -44,31 +44,37 @@ void sizes_sweep(lua_State *L, struct sizes *sizes)
 	lua_pop(L, 1);
 }
 
-/* Return: the entry of the value at the positive index @object, or NULL. */
-static struct extmem_object *find_entry(lua_State *L, struct sizes *sizes, int object)
+/* The block of an empty userdata may be where another object begins, but not its header. */
+static const void *address_of(lua_State *L, int object, int kind)
 {
-	int id;
+	const char *address = lua_topointer(L, object);
 
-	push_ref(L, sizes->slots_ref);
-	lua_pushvalue(L, object);
-	lua_rawget(L, -2);
-	id = (int)lua_tointeger(L, -1);
-	lua_pop(L, 2);
-	if (!id)
+	return address && kind != LUA_TTABLE ? address - 1 : address;
+}
+
+/* Return: the entry of the value at the positive index @object, or NULL. */
+static struct extmem_object *find_entry(lua_State *L, struct sizes *sizes, int object,
+					const void *address)
+{
+	struct extmem_object *entry = extmem_object_find(sizes->objects, address);
+
+	if (!entry)
 		return NULL;
-
-	/* The key outlasts the entry when a size is cleared, or a finalizer has the object. */
 	push_ref(L, sizes->objects_ref);
-	lua_rawgeti(L, -1, id);
+	lua_rawgeti(L, -1, entry->id);
+	/* Until the sweep, it may be that of a dead object, or of one that a finalizer has. */
+	if (lua_isnil(L, -1))
+		extmem_object_free(sizes->objects, entry);
 	if (!lua_rawequal(L, -1, object))
-		id = 0;
+		entry = NULL;
 	lua_pop(L, 2);
-	return extmem_object_at(sizes->objects, id);
+	return entry;
 }
 
 struct extmem_charge *sizes_by_script(lua_State *L, struct sizes *sizes, int object)
 {
-	struct extmem_object *entry = sizes->objects ? find_entry(L, sizes, object) : NULL;
+	const void *address = address_of(L, object, lua_type(L, object));
+	struct extmem_object *entry = sizes->objects ? find_entry(L, sizes, object, address) : NULL;
 
 	return entry ? &entry->charge : NULL;
 }
@@ -100,23 +106,18 @@ struct extmem_charge *sizes_by_binding(lua_State *L, struct sizes *sizes, int ob
 	return charge ? &charge->charge : NULL;
 }
 
-/* Raw stores run no finalizer, so no sweep can come between these steps. */
-static struct extmem_object *new_entry(lua_State *L, struct sizes *sizes)
+/* A raw store runs no finalizer, so no sweep can come before it. Leaves a value on the stack. */
+static struct extmem_object *new_entry(lua_State *L, struct sizes *sizes, const void *address)
 {
-	struct extmem_object *entry = extmem_object_new(sizes->objects);
+	struct extmem_object *entry = extmem_object_new(sizes->objects, address);
 
 	if (!entry) {
 		luaL_error(L, "not enough memory");
 		__builtin_unreachable();
 	}
-	push_ref(L, sizes->slots_ref);
-	lua_pushvalue(L, ARG_OBJECT);
-	lua_pushinteger(L, entry->id);
-	lua_rawset(L, -3);
 	push_ref(L, sizes->objects_ref);
 	lua_pushvalue(L, ARG_OBJECT);
 	lua_rawseti(L, -2, entry->id);
-	lua_pop(L, 2);
 	return entry;
 }
 
@@ -129,31 +130,41 @@ static void clear_entry(lua_State *L, struct sizes *sizes, struct extmem_object 
 	extmem_object_free(sizes->objects, entry);
 }
 
-static void check_object(lua_State *L)
+/* Returns its Lua type. */
+static int check_object(lua_State *L)
 {
-	int type = lua_type(L, ARG_OBJECT);
+	int kind = lua_type(L, ARG_OBJECT);
 
-	if (type != LUA_TUSERDATA && type != LUA_TTABLE && type != TYPE_CDATA)
+	if (kind != LUA_TUSERDATA && kind != LUA_TTABLE && kind != TYPE_CDATA)
 		wrong_type(L, ARG_OBJECT,
 			   IS_LUAJIT ? "userdata, table or cdata" : "userdata or table");
+	return kind;
 }
+
+/* The arguments of set_size(). Each is read once, since those calls are most of its time. */
+struct sizing {
+	int kind;
+	uint64_t bytes;
+	const char *name;	/* of the type, or NULL */
+	size_t len;
+};
 
 /* The one that is given, the one that @old has, or the metatable's __name. */
 static struct extmem_type *check_type(lua_State *L, struct extmem_runtime *runtime,
-				      const struct extmem_charge *old)
+				      const struct sizing *sizing, const struct extmem_charge *old)
 {
 	struct extmem_type *type = NULL;
+	const char *name = NULL;
 	size_t len = 0;
-	const char *name = lua_tolstring(L, ARG_TYPE, &len);
 
-	if (name)
-		type = extmem_runtime_type(runtime, name, len);
+	if (sizing->name)
+		type = extmem_runtime_type(runtime, sizing->name, sizing->len);
 	else if (old)
 		type = extmem_runtime_type_of(runtime, old);
-	if (!type && !name) {
+	if (!type && !sizing->name) {
 		if (luaL_getmetafield(L, ARG_OBJECT, "__name") && lua_type(L, -1) == LUA_TSTRING)
 			name = lua_tolstring(L, -1, &len);
-		type = extmem_runtime_class_type(runtime, name, len, luaL_typename(L, ARG_OBJECT));
+		type = extmem_runtime_class_type(runtime, name, len, lua_typename(L, sizing->kind));
 	}
 	if (!type)
 		luaL_argerror(L, ARG_TYPE, extmem_last_error());
@@ -161,27 +172,29 @@ static struct extmem_type *check_type(lua_State *L, struct extmem_runtime *runti
 }
 
 /* A script's figure replaces the binding's, so that the bytes count once. */
-static void set_size(lua_State *L, struct adapter *adapter, uint64_t bytes)
+static void set_size(lua_State *L, struct adapter *adapter, const struct sizing *sizing)
 {
+	const void *address = address_of(L, ARG_OBJECT, sizing->kind);
 	struct sizes *sizes = &adapter->sizes;
-	struct extmem_charge *embedded = sizes_by_binding(L, sizes, ARG_OBJECT);
-	struct extmem_object *entry = find_entry(L, sizes, ARG_OBJECT);
+	struct extmem_charge *embedded =
+		sizing->kind == LUA_TUSERDATA ? sizes_by_binding(L, sizes, ARG_OBJECT) : NULL;
+	struct extmem_object *entry = find_entry(L, sizes, ARG_OBJECT, address);
 	struct extmem_type *type = NULL;
 	int err;
 
-	if (bytes) {
-		type = check_type(L, adapter->runtime, entry ? &entry->charge : embedded);
-		entry = entry ?: new_entry(L, sizes);
+	if (sizing->bytes) {
+		type = check_type(L, adapter->runtime, sizing, entry ? &entry->charge : embedded);
+		entry = entry ?: new_entry(L, sizes, address);
 	}
 	if (embedded)
 		extmem_release(embedded);
-	if (!bytes) {
+	if (!sizing->bytes) {
 		if (entry)
 			clear_entry(L, sizes, entry);
 		return;
 	}
 
-	err = extmem_set(&entry->charge, type, bytes);
+	err = extmem_set(&entry->charge, type, sizing->bytes);
 	if (err < 0)
 		luaL_argerror(L, ARG_BYTES, strerror(-err));
 	collector_need_sentinel(L, &adapter->collector);
@@ -192,16 +205,17 @@ static void set_size(lua_State *L, struct adapter *adapter, uint64_t bytes)
 int sizes_set(lua_State *L)
 {
 	struct adapter *adapter = adapter_self(L);
-	uint64_t bytes;
+	struct sizing sizing = { .kind = check_object(L) };
+	int named = lua_type(L, ARG_TYPE);
 
-	check_object(L);
-	bytes = check_bytes(L, ARG_BYTES);
-	lua_settop(L, ARG_TYPE);
-	if (!lua_isnil(L, ARG_TYPE) && lua_type(L, ARG_TYPE) != LUA_TSTRING)
+	sizing.bytes = check_bytes(L, ARG_BYTES);
+	if (named == LUA_TSTRING)
+		sizing.name = lua_tolstring(L, ARG_TYPE, &sizing.len);
+	else if (named != LUA_TNONE && named != LUA_TNIL)
 		wrong_type(L, ARG_TYPE, "string");
 	if (adapter->shared.heap)
-		set_size(L, adapter, bytes);
-	lua_settop(L, ARG_OBJECT);
+		set_size(L, adapter, &sizing);
+	lua_pushvalue(L, ARG_OBJECT);
 	return 1;
 }
 

@@ -300,8 +300,7 @@ void tracer_init(struct search *search)
 		.trace = trace,
 	};
 	search->hidden[0] = ref_identity(L, sizes->objects_ref);
-	search->hidden[1] = ref_identity(L, sizes->slots_ref);
-	search->hidden[2] = ref_identity(L, sizes->offsets_ref);
+	search->hidden[1] = ref_identity(L, sizes->offsets_ref);
 	adapter_find_main(L, search->adapter);
 	lua_pushcfunction(L, tracer_step);
 	search->step = lua_gettop(L);

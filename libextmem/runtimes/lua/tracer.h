@@ -17,7 +17,7 @@ struct search {
 	struct extmem_walk *walk;
 	void *object;			/* being traced; NULL for the roots */
 	int step;			/* where on the search's stack tracer_step() is */
-	const void *hidden[3];		/* the adapter's tables of other people's objects */
+	const void *hidden[2];		/* the adapter's tables of other people's objects */
 	size_t option;			/* the flags, or the most holders */
 	void *result;			/* from malloc() */
 };

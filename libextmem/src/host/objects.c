@@ -15,6 +15,8 @@ struct extmem_objects {
 	uint32_t highest;	/* no id above this is in use, or on a list */
 	uint32_t count;
 	uint32_t spare, dead;	/* the first id on each list, or 0 */
+	uint32_t *buckets;	/* likewise, of the chains by address */
+	uint32_t nr_buckets;
 };
 
 static struct extmem_object *slot(const struct extmem_objects *objects, uint32_t id)
@@ -54,19 +56,72 @@ static bool grow(struct extmem_objects *objects)
 	return chunks[count];
 }
 
-struct extmem_object *extmem_object_new(struct extmem_objects *objects)
+static uint32_t *bucket(const struct extmem_objects *objects, const void *address)
+{
+	uint64_t hash = (uintptr_t)address * 0x9e3779b97f4a7c15 >> 32;
+
+	return &objects->buckets[hash * objects->nr_buckets >> 32];
+}
+
+struct extmem_object *extmem_object_find(const struct extmem_objects *objects, const void *address)
+{
+	uint32_t id = objects->buckets ? *bucket(objects, address) : 0;
+
+	while (id && slot(objects, id)->address != address)
+		id = slot(objects, id)->chain;
+	return id ? slot(objects, id) : NULL;
+}
+
+static void chain(struct extmem_objects *objects, struct extmem_object *object)
+{
+	uint32_t *first = bucket(objects, object->address);
+
+	object->chain = *first;
+	*first = object->id;
+}
+
+static void unchain(struct extmem_objects *objects, struct extmem_object *object)
+{
+	uint32_t *link = bucket(objects, object->address);
+
+	while (*link != object->id)
+		link = &slot(objects, *link)->chain;
+	*link = object->chain;
+	object->address = NULL;
+}
+
+static bool rehash(struct extmem_objects *objects)
+{
+	uint32_t *buckets = calloc(objects->capacity, 3 * sizeof(*buckets));
+
+	if (!buckets)
+		return false;
+	free(objects->buckets);
+	objects->buckets = buckets;
+	objects->nr_buckets = 3 * objects->capacity;
+	for (uint32_t id = 1; id <= objects->highest; id++)
+		if (slot(objects, id)->address)
+			chain(objects, slot(objects, id));
+	return true;
+}
+
+struct extmem_object *extmem_object_new(struct extmem_objects *objects, const void *address)
 {
 	uint32_t id = objects->spare ?: objects->highest + 1;
 	struct extmem_object *object;
 
 	if (id > objects->capacity && !grow(objects))
 		return NULL;
+	if (address && objects->count >= objects->nr_buckets && !rehash(objects))
+		return NULL;
 	object = slot(objects, id);
 	if (objects->spare)
 		objects->spare = object->next;
 	else
 		objects->highest = id;
-	*object = (struct extmem_object){ .id = id, .next = IN_USE };
+	*object = (struct extmem_object){ .id = id, .next = IN_USE, .address = address };
+	if (address)
+		chain(objects, object);
 	objects->count++;
 	return object;
 }
@@ -79,6 +134,8 @@ static void push(uint32_t *list, struct extmem_object *object)
 
 static void finish(struct extmem_objects *objects, struct extmem_object *object)
 {
+	if (object->address)
+		unchain(objects, object);
 	extmem_release(&object->charge);
 	if (object->finalize)
 		object->finalize(object->data);
@@ -136,5 +193,6 @@ void extmem_objects_destroy(struct extmem_objects *objects)
 	for (uint32_t i = 0; i < objects->capacity / CHUNK; i++)
 		free(objects->chunks[i]);
 	free(objects->chunks);
+	free(objects->buckets);
 	free(objects);
 }

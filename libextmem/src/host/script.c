@@ -12,12 +12,15 @@
 /* Types that are named after classes must leave room for those that are asked for. */
 #define MAX_CLASS_TYPES	(EXTMEM_MAX_TYPES * 2 / 3)
 
-/* Takes no lock for a type that exists. Makes no new one if there are @most already. */
-static struct extmem_type *type_named(struct extmem_heap *heap, const char *name, size_t len,
-				      unsigned int most)
+/* A type's name is padded with zeros. */
+static bool is_called(const struct extmem_type *type, const char *name, size_t len)
 {
-	struct extmem_state *state = extmem_heap_state(heap);
-	unsigned int count = state ? extmem_page_nr_types(extmem_state_page(state)) : 0;
+	return len - 1 < EXTMEM_MAX_NAME && type->name[len - 1] && !type->name[len] &&
+	       !memcmp(type->name, name, len);
+}
+
+static struct extmem_type *new_type(struct extmem_heap *heap, const char *name, size_t len)
+{
 	char text[EXTMEM_MAX_NAME + 2] = "";
 	struct extmem_type *type;
 
@@ -26,10 +29,20 @@ static struct extmem_type *type_named(struct extmem_heap *heap, const char *name
 		return NULL;
 	}
 	memcpy(text, name, MIN(len, sizeof(text) - 1));
-	for (type = heap->types; type < heap->types + count; type++)
-		if (!strcmp(type->name, text))
+	return extmem_type(heap, text, NULL, &type) ? NULL : type;
+}
+
+/* Takes no lock for a type that exists. Makes no new one if there are @most already. */
+static struct extmem_type *type_named(struct extmem_heap *heap, const char *name, size_t len,
+				      unsigned int most)
+{
+	struct extmem_state *state = extmem_heap_state(heap);
+	unsigned int count = state ? extmem_page_nr_types(extmem_state_page(state)) : 0;
+
+	for (struct extmem_type *type = heap->types; type < heap->types + count; type++)
+		if (is_called(type, name, len))
 			return type;
-	return count >= most || extmem_type(heap, text, NULL, &type) ? NULL : type;
+	return count < most ? new_type(heap, name, len) : NULL;
 }
 
 struct extmem_type *extmem_runtime_type(struct extmem_runtime *runtime, const char *name,

@@ -7,14 +7,12 @@ const { EventEmitter } = require('node:events');
 const { setImmediate } = require('node:timers');
 
 const native = require('./addon');
+const records = require('./records');
 
 const YOUNG = { type: 'minor' };
 
 /** @type {EventEmitter} */
 const events = new EventEmitter();
-
-/** @type {WeakMap<object, number>} */
-const records = new WeakMap();
 
 /** @type {((options?: object) => void) | undefined} */
 let gc;
@@ -69,9 +67,7 @@ function settle() {
  * @returns {number}
  */
 function newRecord(object) {
-  const record = native.record(object);
-  records.set(object, record);
-  return record;
+  return records.add(object, native.record(object));
 }
 
 /** Node reads /proc for this. Sizes of 0 make the driver say that it does without. */

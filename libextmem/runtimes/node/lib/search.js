@@ -68,10 +68,13 @@ class Inspector {
       this.post('Runtime.queryObjects', { prototypeObjectId, objectGroup: MAILBOX }).objects.objectId);
   }
 
-  /** @returns {object[]} */
-  chargedObjects() {
+  /**
+   * @param {WeakMap<object, number>} map
+   * @returns {object[]}
+   */
+  keysOf(map) {
     /** @type {{ key: object }[]} */
-    const entries = this.exchange(records, (objectId) =>
+    const entries = this.exchange(map, (objectId) =>
       this.post('Runtime.getProperties', { objectId, ownProperties: true }).internalProperties.find(
         (/** @type {any} */ property) => property.name === '[[Entries]]').value.objectId);
     return Array.from(entries, (entry) => entry.key);
@@ -125,7 +128,8 @@ function survey(probe) {
   const objects = new Map();
   for (const { type, index, target } of snapshot.edges(nodes.objects))
     if (type === 'element' && probe.objects) objects.set(target, probe.objects[index]);
-  const hidden = new Set([probeNode, nodes.objects, nodes.records]);
+  const maps = [...snapshot.edges(nodes.records)].filter((edge) => edge.type === 'element');
+  const hidden = new Set([probeNode, nodes.objects, ...maps.map((edge) => edge.target)]);
   return { snapshot, objects, thing: nodes.thing, graph: buildGraph(snapshot, nodes.global, hidden) };
 }
 
@@ -171,7 +175,7 @@ function referencesOf(probe, rooted, inspector) {
  * @param {boolean} rooted
  */
 function findReferences(thing, rooted) {
-  const probe = { thing, global: globalThis, records };
+  const probe = { thing, global: globalThis, records: records.maps };
   return withInspector((inspector) => referencesOf(probe, rooted, inspector));
 }
 
@@ -181,7 +185,8 @@ function findReferences(thing, rooted) {
  */
 function holders(max) {
   return withInspector((inspector) => {
-    const probe = { objects: inspector.chargedObjects(), global: globalThis, records };
+    const charged = records.maps.flatMap((map) => inspector.keysOf(map));
+    const probe = { objects: charged, global: globalThis, records: records.maps };
     const { objects, graph } = survey(probe);
     for (const [node, object] of objects) graph.records[node] = Number(records.get(object));
     return native.holders(graph, max).map((row) => ({

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only OR BSD-2-Clause
 /*
  * The charge of each object. napi_wrap() has one slot an object, which is the
- * binding's, so lib/heap.js maps objects to the numbers of these records.
+ * binding's, so lib/records.js maps objects to the numbers of these records.
  */
 #include "adapter.h"
 
@@ -59,7 +59,7 @@ napi_value js_record(napi_env env, napi_callback_info info)
 {
 	napi_value object, id = NULL;
 	struct adapter *adapter = adapter_args(env, info, 1, &object);
-	struct extmem_object *record = extmem_object_new(adapter->objects);
+	struct extmem_object *record = extmem_object_new(adapter->objects, NULL);
 
 	if (!record)
 		return js_throw(env, "out of memory");

@@ -17,7 +17,7 @@ int sizes_init(PyObject *module);
 int sizes_parse(PyObject *number, uint64_t *bytes);
 struct extmem_charge *sizes_find(PyObject *object);
 struct extmem_charge *sizes_attach(PyObject *object);
-PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords);
+PyObject *py_set_size(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keys);
 PyObject *py_get_size(PyObject *module, PyObject *object);
 
 /* search.c */

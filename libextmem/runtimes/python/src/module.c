@@ -112,7 +112,7 @@ static PyObject *py_watch(PyObject *module, PyObject *unused)
 }
 
 static PyMethodDef methods[] = {
-	{ "set_size", (PyCFunction)(void (*)(void))py_set_size, METH_VARARGS | METH_KEYWORDS,
+	{ "set_size", (PyCFunction)(void (*)(void))py_set_size, METH_FASTCALL | METH_KEYWORDS,
 	  "set_size(obj, bytes, type=None)\n--\n\n"
 	  "Say how many native bytes obj keeps alive, until it dies. 0 clears." },
 	{ "get_size", py_get_size, METH_O,

@@ -7,69 +7,64 @@
 
 struct record {
 	PyObject ob_base;
-	struct extmem_charge charge;
-	PyObject *address;
+	struct extmem_object *entry;	/* whose data is a reference to this; NULL once forgotten */
 	PyObject *weakref;
 };
 
+/* Without a GIL, a critical section on the type guards the table and the records. */
 static PyObject *record_type;
-static PyObject *records;	/* by the object's address: it need not be hashable */
+static struct extmem_objects *objects;
 
-static int forget(struct record *record)
+static void forget(struct record *record)
 {
-	extmem_release(&record->charge);
-	if (record->weakref && PyDict_DelItem(records, record->address))
-		return -1;
+	if (!record->entry)
+		return;
+	extmem_object_free(objects, record->entry);
+	record->entry = NULL;
 	Py_CLEAR(record->weakref);
-	return 0;
+	Py_DECREF(record);
 }
 
 /* The object has died. */
 static PyObject *record_call(PyObject *self, PyObject *args, PyObject *keywords)
 {
-	return forget((struct record *)self) ? NULL : Py_NewRef(Py_None);
+	Py_BEGIN_CRITICAL_SECTION(record_type);
+	forget((struct record *)self);
+	Py_END_CRITICAL_SECTION();
+	Py_RETURN_NONE;
 }
 
 static void record_dealloc(PyObject *self)
 {
-	Py_XDECREF(((struct record *)self)->address);
 	PyObject_Free(self);
 	Py_DECREF(record_type);
-}
-
-/* A record lasts as long as its object, which the caller holds. So it can be borrowed. */
-static struct record *find(PyObject *address)
-{
-	return address ? (struct record *)PyDict_GetItem(records, address) : NULL;
 }
 
 /*
  * From 3.14, Python clears a weak reference that a finalizer has made to garbage, and does
  * not call it back. The record then waits for the next object at that address.
  */
-static struct extmem_charge *find_living(PyObject *address)
+static struct extmem_object *find_living(PyObject *object)
 {
-	struct record *record = find(address);
-	PyObject *object = record ? PyObject_CallNoArgs(record->weakref) : NULL;
-	bool lives = object && object != Py_None;
+	struct extmem_object *entry = extmem_object_find(objects, object);
+	struct record *record = entry ? entry->data : NULL;
+	PyObject *referent = record ? PyObject_CallNoArgs(record->weakref) : NULL;
 
-	if (object == Py_None)
+	Py_XDECREF(referent);
+	if (referent == Py_None)
 		forget(record);
-	Py_XDECREF(object);
-	return lives ? &record->charge : NULL;
+	return referent == object ? entry : NULL;
 }
 
-/* NULL if there is none, or with an exception set. */
+/* NULL if there is none, or with an exception set. It lasts while the caller holds the object. */
 struct extmem_charge *sizes_find(PyObject *object)
 {
-	PyObject *address = PyLong_FromVoidPtr(object);
-	struct extmem_charge *charge;
+	struct extmem_object *entry;
 
-	Py_BEGIN_CRITICAL_SECTION(object);
-	charge = find_living(address);
+	Py_BEGIN_CRITICAL_SECTION(record_type);
+	entry = find_living(object);
 	Py_END_CRITICAL_SECTION();
-	Py_XDECREF(address);
-	return charge;
+	return entry ? &entry->charge : NULL;
 }
 
 static void explain_refusal(PyObject *object)
@@ -88,38 +83,44 @@ static void explain_refusal(PyObject *object)
 }
 
 /* Another thread, or a finalizer that ran meanwhile, may have given the object a record first. */
-static struct extmem_charge *insert(struct record *record)
+static struct extmem_object *insert(struct record *record, PyObject *object)
 {
-#if FREE_THREADED
-	if (PyDict_SetDefaultRef(records, record->address, (PyObject *)record, NULL) < 0)
-		return NULL;
-#else
-	if (!find(record->address) && PyDict_SetItem(records, record->address, (PyObject *)record))
-		return NULL;
-#endif
-	return &find(record->address)->charge;
+	struct extmem_object *entry = find_living(object);
+
+	if (entry || PyErr_Occurred())
+		return entry;
+	record->entry = extmem_object_new(objects, object);
+	if (record->entry)
+		record->entry->data = Py_NewRef((PyObject *)record);
+	else
+		PyErr_NoMemory();
+	return record->entry;
 }
 
 struct extmem_charge *sizes_attach(PyObject *object)
 {
 	struct extmem_charge *charge = sizes_find(object);
+	struct extmem_object *entry = NULL;
 	struct record *record;
 
 	if (charge || PyErr_Occurred())
 		return charge;
-	record = (struct record *)PyType_GenericAlloc((PyTypeObject *)record_type, 0);
+	record = PyObject_New(struct record, (PyTypeObject *)record_type);
 	if (!record)
 		return NULL;
-	record->address = PyLong_FromVoidPtr(object);
-	record->weakref = record->address ? PyWeakref_NewRef(object, (PyObject *)record) : NULL;
-	if (record->weakref)
-		charge = insert(record);
-	else
+	record->entry = NULL;
+	record->weakref = PyWeakref_NewRef(object, (PyObject *)record);
+	if (record->weakref) {
+		Py_BEGIN_CRITICAL_SECTION(record_type);
+		entry = insert(record, object);
+		Py_END_CRITICAL_SECTION();
+	} else {
 		explain_refusal(object);
-	if (charge != &record->charge)
+	}
+	if (!record->entry)
 		Py_CLEAR(record->weakref);
 	Py_DECREF(record);
-	return charge;
+	return entry ? &entry->charge : NULL;
 }
 
 int sizes_parse(PyObject *number, uint64_t *bytes)
@@ -152,7 +153,8 @@ static struct extmem_type *type_of(PyObject *object, const struct extmem_charge 
 		return type;
 	class_name = PyType_GetName(Py_TYPE(object));
 	name = class_name ? PyUnicode_AsUTF8AndSize(class_name, &len) : NULL;
-	PyErr_Clear();
+	if (!name)
+		PyErr_Clear();
 	type = extmem_runtime_class_type(script_runtime, name, len, "object");
 	Py_XDECREF(class_name);
 	return type;
@@ -176,24 +178,46 @@ static PyObject *set_size(PyObject *object, struct extmem_charge *charge, uint64
 	Py_RETURN_NONE;
 }
 
-PyObject *py_set_size(PyObject *module, PyObject *args, PyObject *keywords)
+static PyObject *attach_and_set(PyObject *object, PyObject *size, const char *name)
 {
-	static char *names[] = { "obj", "bytes", "type", NULL };
-	PyObject *object, *size, *result;
 	struct extmem_charge *charge;
-	const char *name = NULL;
+	PyObject *result;
 	uint64_t bytes;
 
-	if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|z:set_size", names, &object, &size,
-					 &name) || sizes_parse(size, &bytes))
-		return NULL;
-	charge = sizes_attach(object);
+	charge = sizes_parse(size, &bytes) ? NULL : sizes_attach(object);
 	if (!charge)
 		return NULL;
 	Py_BEGIN_CRITICAL_SECTION(object);
 	result = set_size(object, charge, bytes, name);
 	Py_END_CRITICAL_SECTION();
 	return result;
+}
+
+/* The stable ABI can parse arguments only from a tuple and a dictionary. */
+static PyObject *parse_and_set(PyObject *const *args, Py_ssize_t count, PyObject *keys)
+{
+	static char *names[] = { "obj", "bytes", "type", NULL };
+	PyObject *tuple = PyTuple_New(count), *keywords = tuple ? PyDict_New() : NULL;
+	PyObject *object, *size, *result = NULL;
+	const char *name = NULL;
+	int err = !keywords;
+
+	for (Py_ssize_t i = 0; !err && i < count; i++)
+		err = PyTuple_SetItem(tuple, i, Py_NewRef(args[i]));
+	for (Py_ssize_t i = 0; !err && keys && i < PyTuple_Size(keys); i++)
+		err = PyDict_SetItem(keywords, PyTuple_GetItem(keys, i), args[count + i]);
+	if (!err && PyArg_ParseTupleAndKeywords(tuple, keywords, "OO|z:set_size", names, &object,
+						&size, &name))
+		result = attach_and_set(object, size, name);
+	Py_XDECREF(keywords);
+	Py_XDECREF(tuple);
+	return result;
+}
+
+PyObject *py_set_size(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keys)
+{
+	return count == 2 && !keys ? attach_and_set(args[0], args[1], NULL) :
+				     parse_and_set(args, count, keys);
 }
 
 PyObject *py_get_size(PyObject *module, PyObject *object)
@@ -221,7 +245,7 @@ int sizes_init(PyObject *module)
 		.slots = slots,
 	};
 
-	records = PyDict_New();
-	record_type = records ? PyType_FromSpec(&spec) : NULL;
+	objects = extmem_objects_create();
+	record_type = objects ? PyType_FromSpec(&spec) : PyErr_NoMemory();
 	return PyModule_AddObjectRef(module, "Record", record_type);
 }
