@@ -3,7 +3,7 @@
 PACKAGES += valgrind
 HOST_TESTS += selftests/bench/test-run.sh
 
-BENCH += bench-cost bench-streams bench-pauses bench-heaps
+BENCH += bench-cost bench-adapters bench-streams bench-pauses bench-heaps
 BENCH_OUT := $(O)/selftests/bench
 BENCH_PYTHON = . $(O)/env.sh && PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3
 
@@ -15,6 +15,9 @@ bench-cost: all $(BENCH_OUT)/cost/bare $(BENCH_OUT)/cost/linked \
 	$(call program,$(BENCH_OUT)/cost/cost.node,$(addprefix selftests/bench/cost/,cost.c by_symbol.c),\
 		$(NODE_CFLAGS) -Wno-missing-field-initializers,-shared $(LIBEXTMEM_SO))
 	$(Q)$(BENCH_PYTHON) selftests/bench/cost.py
+
+bench-adapters: all
+	$(Q)$(BENCH_PYTHON) selftests/bench/adapters.py
 
 .SECONDEXPANSION:
 bench-streams: all $$(LUA_FRAME) $$(NODE_BINDINGS)

@@ -31,8 +31,9 @@ def library_share() -> float:
 results = interleave({how: [*LOOP, how, "7200"] for how in ("whole", "sliced")}, 5)
 longest = ratios(results["sliced"], results["whole"], "longest")
 show("A Lua request loop with a 100 MB heap: the median and range of 5 runs",
-     [["collections", "p99, ms", "longest, ms", "longest, to whole", "mark"]] +
-     [[how, spread(column(runs, "p99"), 2), spread(column(runs, "longest"), 1),
+     [["collections", "p99, ms", "mark", "longest, ms", "longest, to whole", "mark"]] +
+     [[how, spread(column(runs, "p99"), 2), verdict(column(runs, "p99"), 1 if how == "sliced" else None),
+       spread(column(runs, "longest"), 1),
        *([spread(longest, 2), verdict(longest, 0.25)] if how == "sliced" else ["", ""])]
       for how, runs in results.items()])
 share = library_share()

@@ -88,7 +88,7 @@ for title, commands, most_mib, most_cpu in [
     ("Node, held", node("--held", "60"), 60, 1.5),
     ("Node, held, big heap", node("--held", "60", "--big"), 60, 1.5),
     ("Lua, incremental", lua("lua5.4", "incremental"), 32, None),
-    ("Lua, incremental, big heap", lua("lua5.4", "incremental", "big"), None, 1.5),
+    ("Lua, incremental, big heap", lua("lua5.4", "incremental", "big"), None, 1),
     ("Lua, generational, big heap", lua("lua5.4", "generational", "big"), None, 1.5),
     ("LuaJIT", lua("luajit"), 32, None),
     ("Python", python(), 64, None),

@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from statistics import median
@@ -15,6 +16,12 @@ def run(command: Sequence[str], **env: str) -> dict[str, float]:
     done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | env)
     figures: dict[str, float] = json.loads(done.stdout)
     return figures
+
+
+def instructions(command: Sequence[str], **env: str) -> int:
+    done = subprocess.run(["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null", *command],
+                          check=True, capture_output=True, text=True, env=os.environ | env)
+    return int(re.findall(r"Collected : (\d+)", done.stderr)[0])
 
 
 def interleave(commands: dict[str, list[str]], rounds: int, **env: str) -> dict[str, Runs]:

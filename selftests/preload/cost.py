@@ -2,14 +2,13 @@
 """What the preload costs: instructions in a program that does little but allocate, and a start."""
 
 import os
-import re
 import resource
 import subprocess
 import time
 from tempfile import TemporaryDirectory
 from statistics import median
 
-from table import show, verdict
+from table import instructions, show, verdict
 
 PRELOADED = {"LD_PRELOAD": os.environ["EXTMEM_BUILD"] + "/lib/libextmem-preload.so"}
 TREES = "selftests/preload/trees.lua"
@@ -24,12 +23,6 @@ PROFILED = {
 }
 
 
-def instructions(command: list[str], env: dict[str, str]) -> int:
-    done = subprocess.run(["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null", *command],
-                          check=True, stderr=subprocess.PIPE, text=True, env=os.environ | env)
-    return int(re.findall(r"Collected : (\d+)", done.stderr)[0])
-
-
 def allocating() -> None:
     rows = [["program", "instructions", "preloaded", "ratio", "mark"]]
     for name, command, env, most in [
@@ -37,7 +30,7 @@ def allocating() -> None:
         ("Lua 5.4, with its driver", ["lua5.4", TREES], {}, 1.035),
         ("Perl, which has no driver", ["perl", "-e", "my $s = [qw(a b c)] for 1..200000"], {}, None),
     ]:
-        plain, ours = instructions(command, env), instructions(command, env | PRELOADED)
+        plain, ours = instructions(command, **env), instructions(command, **env, **PRELOADED)
         rows.append([name, f"{plain:,}", f"{ours:,}", f"{ours / plain:.4f}", verdict([ours / plain], most)])
     show("Programs that do little but allocate, by callgrind", rows)
 

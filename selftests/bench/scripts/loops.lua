@@ -1,15 +1,17 @@
 -- SPDX-License-Identifier: GPL-2.0-only
--- usage: loops.lua bare|sized|work. Prints the CPU time of one turn.
-local set_size = arg[1] == "sized" and require("extmem").set_size
-local turns = 1000000
+-- usage: loops.lua bare|sized|kept|work TURNS. Prints the CPU time of one turn.
+local how, turns = arg[1], tonumber(arg[2])
+local set_size = (how == "sized" or how == "kept") and require("extmem").set_size
 
 local kept = {}
 local clock = os.clock()
 for i = 1, turns do
 	local object = {}
-	if set_size then
+	if how == "sized" then
 		set_size(object, 1024)
-	elseif arg[1] == "work" then
+	elseif how == "kept" then
+		kept[i] = set_size(object, 1)
+	elseif how == "work" then
 		kept[i % 1000] = { object, tostring(i) }
 	end
 end

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""usage: loops.py bare|sized|peer|work [TURNS]. Prints the CPU time of one turn.
+"""usage: loops.py bare|sized|peer|kept|work TURNS. Prints the CPU time of one turn.
 
 The peer is the least that notices an object's death: a weak reference with a callback.
 """
@@ -19,9 +19,19 @@ def bare(turns):
 
 
 def sized(turns):
-    from extmem import set_size
+    set_size = sys.modules["extmem"].set_size
     for _ in range(turns):
-        set_size(Wrapper(), 1024)
+        wrapper = Wrapper()
+        set_size(wrapper, 1024)
+
+
+def kept(turns):
+    set_size = sys.modules["extmem"].set_size
+    wrappers = []
+    for _ in range(turns):
+        wrappers.append(Wrapper())
+        set_size(wrappers[-1], 1)
+    return wrappers
 
 
 def peer(turns):
@@ -33,15 +43,18 @@ def peer(turns):
 
 
 def work(turns):
-    kept = [None] * 1000
+    recent = [None] * 1000
     for i in range(turns):
-        kept[i % 1000] = [Wrapper(), str(i)]
+        recent[i % 1000] = [Wrapper(), str(i)]
 
 
-def main(how, turns=1000000):
+def main(how, turns):
+    if how in ("sized", "kept"):
+        __import__("extmem")
     clock = time.process_time()
-    globals()[how](int(turns))
+    result = globals()[how](int(turns))
     print(f'{{"ns": {(time.process_time() - clock) / int(turns) * 1e9}}}')
+    return result
 
 
 main(*sys.argv[1:])
