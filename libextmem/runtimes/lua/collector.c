@@ -10,8 +10,8 @@
  */
 #include "adapter.h"
 
-#define SLICE_NS	1000000
-#define MAX_STRETCH	8	/* of a slice, as the heap uses up its slack */
+#define SLICE_NS	750000
+#define MAX_STRETCH	12	/* of a slice, as the heap uses up its slack */
 #define STEP_KIB	(IS_5_4 ? 0 : 16)	/* the others' basic step is tiny */
 #define STACK_SLOTS	8
 
@@ -90,13 +90,15 @@ static bool has_finalized(lua_State *L, struct collector *collector)
 }
 
 /* Slices lengthen as the slack runs out, since its end means one long pause. */
-static uint64_t slice_deadline(const struct extmem_request *request)
+static uint64_t slice_ns(const struct extmem_request *request)
 {
 	double used = request->slack ? (double)request->grown / (double)request->slack : 0;
+	double stretch;
 
 	if (used > 1)
 		used = 1;
-	return now_ns() + (uint64_t)((double)request->budget_ns * (1 + (MAX_STRETCH - 1) * used));
+	stretch = 1 + (MAX_STRETCH - 1) * used * used * used;
+	return (uint64_t)((double)request->budget_ns * stretch);
 }
 
 enum progress { UNFINISHED, YOUNG_DONE, FULL_DONE };
@@ -129,7 +131,7 @@ static enum progress serve(lua_State *L, struct collector *collector)
 	const struct extmem_request *request = collector->request;
 	bool whole = !request->budget_ns || request->level == EXTMEM_CRITICAL;
 	bool young_will_do = IS_5_4 && request->kind == EXTMEM_YOUNG;
-	uint64_t deadline = slice_deadline(request);
+	uint64_t began, now = now_ns(), deadline = now + slice_ns(request);
 	enum progress progress;
 
 	if (whole && request->kind == EXTMEM_FULL)
@@ -143,9 +145,12 @@ static enum progress serve(lua_State *L, struct collector *collector)
 		return FULL_DONE;
 	}
 
-	do
+	/* A step can take half of a slice, so take another only if one like the last would fit. */
+	do {
+		began = now;
 		progress = step(L, collector);
-	while (progress == UNFINISHED && !whole && now_ns() < deadline);
+		now = now_ns();
+	} while (progress == UNFINISHED && !whole && now + (now - began) < deadline);
 
 	if (progress == UNFINISHED ? whole : progress == YOUNG_DONE && !young_will_do)
 		return collect_whole(L);

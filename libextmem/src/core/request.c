@@ -90,20 +90,23 @@ static void decide(struct extmem_state *state, uint64_t total)
 static void publish_bounds(struct extmem_state *state, uint64_t total)
 {
 	struct extmem_page *page = extmem_state_page(state);
-	uint64_t trigger = MAX(total, MAX_TOTAL / 2), paced = growth_trigger(state);
+	uint64_t base = MAX(state->pace.floor, state->pace.excused), paced = growth_trigger(state);
+	uint64_t trigger = MAX(total, MAX_TOTAL / 2);
 
 	STORE(page->floor, state->pace.floor);
-	STORE(page->headroom, paced - MAX(state->pace.floor, state->pace.excused));
+	STORE(page->headroom, paced - base);
 	STORE(page->high_water, state->tally.high_water);
 	STORE(page->cost_ns, state->pace.cost[EXTMEM_FULL].last_ns);
+	extmem_tally_report_below(state, minus(base, GRAIN));
+	if (state->cycle.phase != PHASE_IDLE || state->ceiling.wanted) {
+		STORE(page->trigger, EXTMEM_TRIGGER_NOW);
+		return;
+	}
 	if (!extmem_only_counting()) {
 		trigger = extmem_ceiling_trigger(state, total);
 		trigger = MIN(trigger, paced);
 	}
-	extmem_tally_report_below(state, minus(MAX(state->pace.floor, state->pace.excused), GRAIN));
 	extmem_tally_report_above(state, total, trigger);
-	if (state->cycle.phase != PHASE_IDLE || state->ceiling.wanted)
-		STORE(page->trigger, EXTMEM_TRIGGER_NOW);
 }
 
 /* Returns when a dispatch is next needed. */
