@@ -24,12 +24,19 @@ suite = @$(1) $(foreach t,$(2),$(t)=$$(($(call timeout_of,$(t)) * $(or $(3),1)))
 
 # These are slow in a guest, and test little that differs between kernels. "make test" runs them
 # on 6.12 alone, unless TESTS names them, and "make test-kernels" runs them on the others.
-ON_ONE_KERNEL := $(filter selftests/field/% selftests/harm/% %/lib/threads %/kmod/spec.sh \
-	%/test-ambush.sh %/test-resident.sh,$(GUEST_TESTS))
+ON_ONE_KERNEL := $(filter selftests/field/% selftests/harm/% selftests/load/% selftests/runtimes/% \
+	%/lib/threads %/kmod/spec.sh %/tools/stats.sh,$(GUEST_TESTS))
 guest_tests = $(filter-out $(if $(TESTS),,$(if $(filter 6.1,$(1)),$(ON_ONE_KERNEL))),$(GUEST_TESTS))
 
 tests_on = $(strip $(call selected,$(if $(filter host,$(1)),$(HOST_TESTS),\
 	$(if $(filter vm,$(1)),$(VM_TESTS),$(call guest_tests,$(1))))))
+
+# The host's tests run two at a time, except these. They use both CPUs by themselves, or judge a
+# peak or a rate that depends on how soon a second thread gets to run.
+ALONE := selftests/conformance/% selftests/harm/% selftests/field/% selftests/leaks/% %/stream.sh \
+	selftests/preload/runtimes.sh %/tools/leaking.sh %/tools/record.sh %/test-generator.sh
+suites_on = $(if $(filter host,$(1)),$(call suite,host,$(filter $(ALONE),$(2))) \
+	$(call suite,pairs,$(filter-out $(ALONE),$(2))),$(call suite,$(1),$(2)))
 
 RUN_TESTS = . $(O)/env.sh && selftests/runner/run $(O)/test-logs
 
@@ -49,7 +56,7 @@ test-programs: all $(TEST_DEPS) $(foreach s,$(ON),$(call tests_on,$(s))) \
 # The lists are complete only in a make that starts after the set-up. It writes
 # them down, and this one runs them, so that the count is the last line.
 $(O)/test.args: test-programs
-	$(Q)echo $(foreach s,$(ON),$(call suite,$(s),$(call tests_on,$(s)))) >$@
+	$(Q)echo $(foreach s,$(ON),$(call suites_on,$(s),$(call tests_on,$(s)))) >$@
 
 test: setup
 	+$(Q)$(REMAKE) $(O)/test.args

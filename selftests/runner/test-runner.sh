@@ -21,6 +21,23 @@ leftover_process_is_killed()
 	wait_for 10 gone "$(<"$tmp/pid")"
 }
 
+# Each waits for the other, and the third fails.
+pairs_run_side_by_side()
+{
+	cat >"$tmp/meet" <<-'END'
+		#!/bin/bash
+		touch "$0.came"
+		until [[ -e ${0%/*}/a.came && -e ${0%/*}/b.came ]]; do sleep 0.01; done
+		[[ $0 != */c ]] || printf 'not '
+		printf 'ok 1\n1..1\n'
+	END
+	for name in a b c; do
+		install "$tmp/meet" "$tmp/$name"
+	done
+	assert_status 1 selftests/runner/run "$tmp/logs" @pairs "$tmp"/{a,b,c}=30
+	assert_eq "${out##*$'\n'}" '2 passed, 1 failed'
+}
+
 nothing_selected()
 {
 	assert_status 1 selftests/runner/run "$tmp/logs" @host @6.1
@@ -46,5 +63,6 @@ tap_case "a skip elsewhere fails" judged vm 1 '1 passed, 1 failed' 'a skip fails
 tap_case "tap.sh stops a case at its first error" judged host 1 '1 passed, 1 failed' 'failed: false' \
 	'. selftests/tap.sh; a() { false; true; }; b() { true; }; tap_run a b'
 tap_case "a leftover process is killed" leftover_process_is_killed
+tap_case "pairs run side by side" pairs_run_side_by_side
 tap_case "an empty selection fails" nothing_selected
 tap_done
