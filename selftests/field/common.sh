@@ -8,14 +8,14 @@ programs=$PWD/selftests/field/programs
 # Debian's libraries belong to Debian's Python.
 python=/usr/bin/python3
 
-# is_bounded COMMAND...: it takes far more than its floor, but not under extmemctl run.
+# is_bounded COMMAND...: it takes far more than its forced run, but not under extmemctl run.
 is_bounded()
 {
-	local floor
+	local forced
 
 	cd "$programs" || return
 	FORCE_GC=1 NODE_OPTIONS=--expose-gc excess -le 100 "$@"
-	floor=${BASH_REMATCH[1]}
-	excess -ge $((floor + 256)) "$@"
-	excess -le $((floor + 64)) extmemctl run "$@"
+	forced=${BASH_REMATCH[1]}
+	excess -ge $((forced + 256)) "$@"
+	excess -le $((forced + 64)) extmemctl run "$@"
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs real programs plain, with forced collections and under "extmemctl run", and judges them.
 
-A figure is the peak RSS over the start in MiB, or the CPU seconds of the program's loop. The floor
+A figure is the peak RSS over the start in MiB, or the CPU seconds of the program's loop. The forced run
 is the program with a forced collection every few items. The exit status is 1 if a mark was missed.
 """
 
@@ -20,7 +20,7 @@ from catalog import HERE, PROGRAMS, PROGRAMS_DIR, WATCH, Program
 
 Figures = dict[str, float]
 
-OVER_FLOOR_MIB = 64
+OVER_FORCED_MIB = 64
 CPU_RATIO = 1.15
 BIG_HEAP_MIB = 256
 BIG_HEAP_CPU_RATIO = 1.5
@@ -43,9 +43,9 @@ class Row:
 
 
 def start(program: Program, way: str, wrapper: list[str], **env: str) -> subprocess.CompletedProcess[str]:
-    """The way is plain, floor, own, run or watch."""
+    """The way is plain, forced, own, run or watch."""
     command = program.command(watch=way == "watch")
-    if way == "floor":
+    if way == "forced":
         env["FORCE_GC"] = "1"
         command[1:1] = ["--expose-gc"] if program.interpreter == "node" else []
     elif way == "own":
@@ -73,9 +73,9 @@ def cells(*all_figures: Figures) -> list[str]:
     return [f"{figures['excess']:5.0f} MiB {figures['cpu']:6.2f} s" for figures in all_figures]
 
 
-def against_floor(program: Program, rounds: int, way: str = "run", **env: str) -> Row:
-    plain, floor, ours = measure(program, ["plain", "floor", way], rounds, **env)
-    row = Row(cells(plain, floor, ours), [])
+def against_forced(program: Program, rounds: int, way: str = "run", **env: str) -> Row:
+    plain, forced, ours = measure(program, ["plain", "forced", way], rounds, **env)
+    row = Row(cells(plain, forced, ours), [])
     if program.healthy:
         row.cells.append(f"full collections: {plain['collections']:.0f} plain, {ours['collections']:.0f}")
         row.marks = [("full collections", ours["collections"], plain["collections"] + HEALTHY_COLLECTIONS),
@@ -83,8 +83,8 @@ def against_floor(program: Program, rounds: int, way: str = "run", **env: str) -
     elif program.disables_gc:
         row.cells.append("left alone, as its collector is off")
     else:
-        row.marks = [("MiB", ours["excess"], floor["excess"] + OVER_FLOOR_MIB),
-                     ("CPU", ours["cpu"], CPU_RATIO * max(plain["cpu"], floor["cpu"]))]
+        row.marks = [("MiB", ours["excess"], forced["excess"] + OVER_FORCED_MIB),
+                     ("CPU", ours["cpu"], CPU_RATIO * max(plain["cpu"], forced["cpu"]))]
     return row
 
 
@@ -125,14 +125,14 @@ class Variant:
 
 def under_allocator(name: str, library: str) -> Variant:
     """PHP's extensions crash behind another allocator, even without extmem."""
-    return Variant(f"With {name} preloaded", ["plain", "floor", "extmemctl run"],
-                   functools.partial(against_floor, LD_PRELOAD=library),
+    return Variant(f"With {name} preloaded", ["plain", "forced", "extmemctl run"],
+                   functools.partial(against_forced, LD_PRELOAD=library),
                    suits=lambda program: program.interpreter != "php")
 
 
 VARIANTS = {
-    "base": Variant(f"No limit: at most the floor + {OVER_FLOOR_MIB} MiB, for {CPU_RATIO}x the greater CPU",
-                    ["plain", "floor", "extmemctl run"], against_floor, for_disabled_gc=True),
+    "base": Variant(f"No limit: at most forced + {OVER_FORCED_MIB} MiB, for {CPU_RATIO}x the greater CPU",
+                    ["plain", "forced", "extmemctl run"], against_forced, for_disabled_gc=True),
     "long": Variant("Ten times as long: within a quarter and 16 MiB", ["once", "ten times"], ten_times),
     "jemalloc": under_allocator("jemalloc", "libjemalloc.so.2"),
     "mimalloc": under_allocator("mimalloc", "libmimalloc.so.2"),
@@ -140,8 +140,8 @@ VARIANTS = {
                    ["plain", "extmemctl run"], big_heap),
     "own": Variant("Beside the runtime's best own option, tuned by hand", ["own option", "extmemctl run"],
                    beside_own, suits=lambda program: program.own),
-    "watch": Variant("Watch mode, with no preload", ["plain", "floor", "watched"],
-                     functools.partial(against_floor, way="watch"),
+    "watch": Variant("Watch mode, with no preload", ["plain", "forced", "watched"],
+                     functools.partial(against_forced, way="watch"),
                      suits=lambda program: program.interpreter in WATCH),
     "limit": Variant(f"Under a limit of {LIMIT}, in a guest: no kill", ["plain", "extmemctl run"], limited,
                      for_disabled_gc=True),

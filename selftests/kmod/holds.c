@@ -103,6 +103,18 @@ TEST_F(holds, a_collection_without_end_delays_it_by_under_three)
 	EXPECT_LE(gained(held_ns), 3000000000);
 }
 
+TEST_F(holds, the_time_after_the_tasks_are_let_go_is_not_counted)
+{
+	struct scene scene = { .cgroup = "lingers", .collects = true, .linger_ms = 1500 };
+
+	start_collector(&scene);
+	start_hogs(&scene, 1);
+	EXPECT_EQ(0, await_hogs(&scene));
+	EXPECT_TRUE(eventually(gained(episodes)));
+	EXPECT_LT(gained(held_ns), scene.linger_ms * 1000000ULL);
+	end_scene(&scene);
+}
+
 /* A hog that has its part, or is killed, is replaced. */
 TEST_F(holds, a_drip_holds_its_neighbours_for_at_most_a_fifth_of_the_time)
 {

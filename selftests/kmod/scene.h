@@ -24,6 +24,7 @@ struct scene {
 	int cost_ms;
 	uint64_t at_a_time;	/* what each collection frees; 0 for all */
 	bool frees_nothing;
+	int linger_ms;		/* that a collection goes on for, after it has freed */
 
 	pid_t collector, hogs[MAX_HOGS];
 	int nr_hogs;
@@ -59,6 +60,7 @@ static inline void collect_for_ever(const struct scene *scene, const struct heap
 		usleep(scene->cost_ms * 1000);
 		left -= bytes;
 		madvise(garbage + left, bytes, MADV_DONTNEED);
+		usleep(scene->linger_ms * 1000);
 		heap->page->served = asks_of(heap);
 		heap->page->collector = 0;
 	}

@@ -43,6 +43,25 @@ function test.a_size_ends_with_its_object()
 	assert(extmem.stats().bytes == 0)
 end
 
+-- Those that are dropped leave their addresses to later ones, some of them before the sweep.
+function test.each_of_many_objects_has_its_own_size()
+	local kept, total = {}, 0
+	for i = 1, 60000 do
+		local object = {}
+		assert(extmem.get_size(object) == 0)
+		extmem.set_size(object, i % 100 + 1)
+		if i % 3 == 0 then
+			kept[i], total = object, total + i % 100 + 1
+		end
+	end
+	collectgarbage()
+	collectgarbage()
+	for i, object in pairs(kept) do
+		assert(extmem.get_size(object) == i % 100 + 1)
+	end
+	assert(extmem.stats().bytes == total)
+end
+
 function test.a_wrong_argument_is_named_and_changes_nothing()
 	local t = extmem.set_size({}, 5)
 	raises("#1 .*got string", extmem.set_size, "text", 1)

@@ -39,6 +39,15 @@ async function lendAndCheck() {
 }
 
 run({
+  async each_of_many_objects_has_its_own_size() {
+    const { setSize, getSize, stats } = require('extmem');
+    const objects = Array.from({ length: 600000 }, () => ({}));
+    objects.forEach((object, i) => setSize(object, (i % 7) + 1));
+    setSize(objects.at(-1), 0);
+    assert.equal(stats().objects, objects.length - 1);
+    assert.ok(objects.slice(0, -1).every((object, i) => getSize(object) === (i % 7) + 1));
+  },
+
   a_size_is_set_replaced_and_cleared() {
     const { setSize, getSize, stats } = require('extmem');
     class Image {}

@@ -55,11 +55,23 @@ def test_a_size_is_set_replaced_and_cleared():
     assert extmem.stats()["bytes"] == 0
 
 
+def test_each_of_many_objects_has_its_own_size():
+    things = {i: Cycle() for i in range(1, 20000)}
+    for i, thing in things.items():
+        extmem.set_size(thing, i % 100 + 1)
+    things = {i: thing for i, thing in things.items() if i % 2}
+    gc.collect()
+    assert all(extmem.get_size(thing) == i % 100 + 1 for i, thing in things.items())
+    assert extmem.stats()["bytes"] == sum(i % 100 + 1 for i in things)
+
+
 def test_a_wrong_argument_raises_and_changes_nothing():
     thing = Cycle()
     extmem.set_size(thing, 5)
     raises(ValueError, "negative", extmem.set_size, thing, -1)
     raises(ValueError, "negative", extmem.set_size, thing, -2**80)
+    raises(TypeError, "missing required argument 'bytes'", extmem.set_size, thing)
+    raises(TypeError, "'kind'", lambda: extmem.set_size(thing, 1, kind="x"))
     raises(TypeError, "integer", extmem.set_size, thing, 1.5)
     raises(OverflowError, "64 TiB", extmem.set_size, thing, 2**80)
     raises(ValueError, "31 bytes", extmem.set_size, thing, 1, "x" * 32)
