@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs real programs plain, with forced collections and under "extmemctl run", and judges them.
 
-A figure is the peak RSS over the start in MiB, or the CPU seconds of the program's loop. The forced run
-is the program with a forced collection every few items. The exit status is 1 if a mark was missed.
+A figure is the peak RSS over the start in MiB, or the CPU seconds of the program's loop.
+The forced run has a collection every few items. The exit status is 1 if a mark was missed.
 """
 
 import argparse

@@ -18,7 +18,7 @@ has_no_libnl()
 	assert_eq "$(grep -c "libnl\|$EXTMEM_BUILD" <<<"$out")" 0
 }
 
-# lua_is_kept_small WRAPPER...: the mark is that of Lua's watch mode in runtimes/lua/stream.sh.
+# lua_is_kept_small WRAPPER...
 lua_is_kept_small()
 {
 	local stream=("${paced[@]}" LUA_CPATH="$tmp/?.so" "$@" "$lua" "$jobs/stream.lua" uncharged)
@@ -27,7 +27,7 @@ lua_is_kept_small()
 	assert_status 0 outside EXTMEM_MODE=off "${stream[@]}"
 	((${out% *} >= 600)) || fail "the control held only ${out% *} MiB"
 	assert_status 0 outside "${stream[@]}"
-	((${out% *} < 200)) || fail "it held ${out% *} MiB"
+	((${out% *} <= 64)) || fail "it held ${out% *} MiB"
 	has_no_libnl "$@" "$lua" -e 'print(io.open("/proc/self/maps"):read("a"))'
 }
 
