@@ -24,15 +24,20 @@ static void restart(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 	beat->flat_until = cpu_ns;
 }
 
-static void stop(struct extmem_beat *beat)
+static void stop_clock(struct extmem_beat *beat)
 {
-	beat->listening = false;
 	beat->proving = false;
-	beat->hidden = 0;
 	beat->period_ns = 0;
 	beat->credit = 0;
 	beat->grant = 0;
 	beat->misses = 0;
+}
+
+static void stop(struct extmem_beat *beat)
+{
+	stop_clock(beat);
+	beat->listening = false;
+	beat->hidden = 0;
 }
 
 void extmem_rule_start(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns)
@@ -131,6 +136,12 @@ static uint64_t holes(const struct extmem_collection *collection)
 	return MIN(HOLES_PER_SWING * collection->swing, MAX_HOLES);
 }
 
+/* Even a live set stays flat for as long as it takes to grow by the noise. */
+static uint64_t proof_ns(const struct extmem_beat *beat)
+{
+	return scale(beat->ns_per_mib, 2 * NOISE + beat->worth / 16, MiB);
+}
+
 /* A collection that growth brought about. */
 static void learn(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
@@ -146,9 +157,8 @@ static void learn(struct extmem_beat *beat, const struct extmem_collection *coll
 	beat->hidden += growth;
 	beat->worth = MAX(collection->worth, MIN_WORTH);
 	beat->listening = beat->hidden >= MAX(beat->worth / 4 * 3, cheap ? 0 : holes(collection));
-	/* Even a live set stays flat for as long as it takes to grow by the noise. */
 	beat->ns_per_mib = MAX(scale(collection->cpu_ns - beat->flat_until, MiB, growth), 1);
-	beat->proof_ns = scale(beat->ns_per_mib, 2 * NOISE + beat->worth / 16, MiB);
+	beat->proof_ns = proof_ns(beat);
 	/*
 	 * Pages that need no fault can fill fifty times as fast as new ones, and then the flat
 	 * stretch is too short to see. So try the clock anyway, if that is cheap or the runtime
@@ -183,7 +193,9 @@ static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *
 	beat->period_ns = MAX(beat->period_ns / 5 * 3, MIN_PERIOD_NS);
 	beat->misses += MISS;
 	if (beat->misses >= max_misses[collection->kind]) {
-		stop(beat);
+		/* It listens on. A live set gives no proof, and its next high ends that too. */
+		stop_clock(beat);
+		beat->proof_ns = proof_ns(beat);
 		beat->next_doubt = MIN(2 * beat->next_doubt + 1, MAX_CREDIT);
 		beat->doubt = beat->next_doubt - (collection->kind == EXTMEM_YOUNG);
 	}
