@@ -71,7 +71,8 @@ bool workers_call(PyObject *frame, void (*function)(void));
 void workers_forked(void);
 
 /* parallel.c, for a free-threaded Python; likewise */
-pid_t *parallel_threads(size_t *count, bool *has_strangers);
+pid_t *parallel_threads(size_t *count, size_t *nr_listed);
+bool parallel_has_more(size_t count);
 pid_t parallel_enlist(void);
 void parallel_forked(void);
 

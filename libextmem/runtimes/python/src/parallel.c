@@ -35,14 +35,17 @@ void parallel_forked(void)
 		enlisted[i] = 0;
 }
 
-/* Of the program's threads. Of all that Python tells of each, an exception is safest to hold. */
-static Py_ssize_t count_threads(void)
+/*
+ * Whether the program has more threads than that. It stops the world. Of all that Python
+ * tells of each thread, an exception is safest to hold.
+ */
+bool parallel_has_more(size_t count)
 {
 	PyObject *exceptions = call_sys("_current_exceptions");
-	Py_ssize_t count = exceptions ? PyDict_Size(exceptions) - 1 : PY_SSIZE_T_MAX;
+	bool more = !exceptions || (size_t)PyDict_Size(exceptions) - 1 > count;
 
 	succeeded(exceptions);
-	return count;
+	return more;
 }
 
 /* A new list, or NULL. Importing the module here would make this its main thread. */
@@ -67,16 +70,19 @@ static void add(pid_t *tids, size_t *count, long tid)
 		tids[(*count)++] = (pid_t)tid;
 }
 
-/* On the service thread. Returns an array to free, or NULL if the main thread is the only one. */
-pid_t *parallel_threads(size_t *count, bool *has_strangers)
+/*
+ * On the service thread. Returns an array to free, or NULL if the main thread is the only one.
+ * @nr_listed is how many of the threads are not strangers.
+ */
+pid_t *parallel_threads(size_t *count, size_t *nr_listed)
 {
-	Py_ssize_t all = count_threads();
-	PyObject *threads = all > 1 ? list_threads() : NULL;
+	PyObject *threads = list_threads();
 	Py_ssize_t listed = threads ? PyList_Size(threads) : 0;
-	pid_t *tids = all > 1 ? calloc(listed + MAX_ENLISTED, sizeof(*tids)) : NULL;
+	bool several = listed > 1 || parallel_has_more(1);
+	pid_t *tids = several ? calloc(listed + MAX_ENLISTED, sizeof(*tids)) : NULL;
 
 	*count = 0;
-	*has_strangers = all > listed;
+	*nr_listed = listed;
 	for (Py_ssize_t i = 0; tids && i < listed; i++)
 		add(tids, count,
 		    as_long(PyObject_GetAttrString(PyList_GetItem(threads, i), "native_id")));

@@ -207,9 +207,9 @@ static void choose_main_if_overdue(enum extmem_reach why)
 /* Another thread's frame is not safe to look at, or to hold, while that thread runs. */
 static void choose_allocator(enum extmem_reach why)
 {
-	bool has_strangers, has_called = now_ms() < wait_until_ms;
-	size_t count;
-	pid_t *tids = parallel_threads(&count, &has_strangers);
+	bool is_found, has_called = now_ms() < wait_until_ms;
+	size_t count, nr_listed;
+	pid_t *tids = parallel_threads(&count, &nr_listed);
 	int index;
 
 	if (!tids) {
@@ -217,8 +217,9 @@ static void choose_allocator(enum extmem_reach why)
 		return;
 	}
 	index = extmem_runtime_allocator_by_id(driver_runtime, tids, count, why);
-	/* Those that are running enlist at their next event, in time for the next attempt. */
-	if (has_strangers && call_workers(NULL) && !has_called) {
+	is_found = index >= 0 && extmem_runtime_also_allocates(driver_runtime, index);
+	/* Strangers that are running enlist at their next event, in time for the next attempt. */
+	if (!is_found && parallel_has_more(nr_listed) && call_workers(NULL) && !has_called) {
 		free(tids);
 		return;
 	}

@@ -21,6 +21,8 @@ static int tool;
 /* --- Python 3.12 and later: events on the code that the thread is in, or without a GIL on all. */
 
 static const char *const event_names[] = { "LINE", "JUMP", "PY_RETURN", "PY_YIELD" };
+/* No thread can leave all code. Without a GIL, each event also stops the world twice. */
+#define NR_EVENTS		(FREE_THREADED ? 2 : Py_ARRAY_LENGTH(event_names))
 
 /* Returns the set of those events. */
 static long set_callbacks(PyObject *monitoring, PyObject *function)
@@ -28,7 +30,7 @@ static long set_callbacks(PyObject *monitoring, PyObject *function)
 	PyObject *events = PyObject_GetAttrString(monitoring, "events");
 	long set = 0;
 
-	for (size_t i = 0; events && i < Py_ARRAY_LENGTH(event_names); i++) {
+	for (size_t i = 0; events && i < NR_EVENTS; i++) {
 		PyObject *event = PyObject_GetAttrString(events, event_names[i]);
 
 		if (event && succeeded(PyObject_CallMethod(monitoring, "register_callback", "iOO",
