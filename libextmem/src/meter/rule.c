@@ -14,7 +14,6 @@
 #define MAX_HOLES	(256 * MiB)
 
 static const unsigned int first_credit[] = { [EXTMEM_YOUNG] = 16, [EXTMEM_FULL] = 4 };
-static const unsigned int max_misses[] = { [EXTMEM_YOUNG] = 5 * MISS, [EXTMEM_FULL] = 3 * MISS };
 
 static void restart(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 {
@@ -170,6 +169,17 @@ static void learn(struct extmem_beat *beat, const struct extmem_collection *coll
 		beat->doubt--;
 }
 
+/*
+ * mimalloc fills the rest of its newest 32 MiB before it reuses older pages, which makes a run of
+ * new highs. So bear with more of them while collections cost little and do find garbage.
+ */
+static unsigned int max_misses(const struct extmem_collection *collection)
+{
+	if (collection->finding == FOUND_GARBAGE && collection->worth <= 2 * MIN_WORTH)
+		return 12 * MISS;
+	return collection->kind == EXTMEM_YOUNG ? 5 * MISS : 3 * MISS;
+}
+
 /* A collection while the clock was running. Returns whether the level was flat, or fell. */
 static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
@@ -192,7 +202,7 @@ static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *
 	beat->hidden += rise;
 	beat->period_ns = MAX(beat->period_ns / 5 * 3, MIN_PERIOD_NS);
 	beat->misses += MISS;
-	if (beat->misses >= max_misses[collection->kind]) {
+	if (beat->misses >= max_misses(collection)) {
 		/* It listens on. A live set gives no proof, and its next high ends that too. */
 		stop_clock(beat);
 		beat->proof_ns = proof_ns(beat);
