@@ -39,6 +39,10 @@ def test_a_sleeping_program_answers_and_sleeps_on(sleeper, how):
         return subject.status("State") == "S"
 
     subject = sleeper
+    if how == "asyncio":
+        # The growth from importing it must not bring a collection after the canary is planted.
+        subject.request()
+        subject.turn_until(lambda: subject.count("full_collections"), "the first request is answered")
     subject.do("plant")
     subject.send("sleep", how)
     subject.expect("sleeping")

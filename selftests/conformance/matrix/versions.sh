@@ -146,11 +146,19 @@ suite()
 
 test_api() { TEST_LUA=${TEST_LUA-luajit} results_of "selftests/runtimes/${driver%jit}/api.sh"; }
 test_conformance() { suite selftests/conformance/{,scripting/}test_*.py; }
-test_harm() { suite selftests/harm/test_{programs,scripts}.py; }
 test_denied() { suite selftests/harm/test_denied.py; }
 test_starts() { suite selftests/conformance/matrix/starts.py; }
 test_sandbox() { results_of selftests/conformance/pytest selftests/harm/gvisor.py "${given[@]}"; }
 test_parallel() { suite selftests/harm/free_threaded.py; }
+
+# Without a GIL, one program's two threads keep two CPUs busy.
+test_harm()
+{
+	local at_once=2
+
+	[[ $version != *t ]] || at_once=1
+	suite -n "$at_once" selftests/harm/test_{programs,scripts}.py
+}
 
 # In a new environment, whose Python cannot see the build.
 test_wheel()
