@@ -24,10 +24,12 @@ only_libextmem0_has_the_library()
 	assert_status 1 grep libextmem.so "$tmp/files"
 }
 
+# Debian has neither .NET nor a free-threaded Python, whose drivers "make test-matrix" builds here.
 the_preload_package_has_every_driver()
 {
 	dpkg -x "$debs"/libextmem-preload_*.deb "$tmp"
-	diff <(cd "$EXTMEM_BUILD/lib/extmem" && find . -type f ! -iname '*dotnet*' ! -name '*.dll' | sort) \
+	diff <(cd "$EXTMEM_BUILD/lib/extmem" &&
+		find . -type f ! -iname '*dotnet*' ! -name '*.dll' ! -name 'python*t.so' | sort) \
 		<(cd "$tmp"/usr/lib/*/extmem && find . -type f | sort)
 }
 

@@ -10,7 +10,7 @@ ported = $(filter-out $(NOT_PORTED),$(foreach t,$(1),$(if $(strip \
 
 PORT_DEPS := $(O)/env.sh $(LIBEXTMEM_SO) $(PRELOAD_SO) $(LUA_FRAME) \
 	$(filter $(O)/lua/% $(DRIVERS_DIR)/lua% $(DRIVERS_DIR)/$(SONAME),$(ALL)) $(O)/$(LOAD_DIR)/sparse \
-	$(filter-out %/operators.so,$(call ported,$(TEST_DEPS),preload))
+	$(filter-out %/operators.so %/awkward,$(call ported,$(TEST_DEPS),preload))
 
 MUSL_HOST_TESTS := $(call selected,$(call ported,$(HOST_TESTS),lib references runtimes/lua) \
 	$(addprefix selftests/ports/,preload.sh musl-conformance.sh packages.sh))

@@ -16,9 +16,9 @@ static size_t pad;
 /* Like libfaketime's, it allocates under its lock. */
 int clock_gettime(clockid_t clock_id __attribute__((unused)), struct timespec *tp)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
-	if (pthread_mutex_trylock(&lock))
+	if (pthread_mutex_lock(&lock))
 		abort();
 	free(malloc(LARGE_BLOCK));
 	*tp = (struct timespec){ 0 };

@@ -23,7 +23,7 @@ NODE_ADAPTER := $(call copies,$(NODE_DIR),$(NODE_OUT),$(NODE_FILES) include/extm
 	$(call node_binding,$(NODE_OUT)/extmem.node,$(wildcard $(NODE_DIR)/src/*.c),$(ADAPTER_LIBS)) \
 	$(call library_beside,$(NODE_OUT))
 ALL += $(NODE_ADAPTER)
-$(foreach f,preloaded.js lib/heap.js lib/driver.js lib/addon.js package.json extmem.node,\
+$(foreach f,preloaded.js $(foreach m,heap driver records addon,lib/$(m).js) package.json extmem.node,\
 	$(call driver,node/$(f),$(NODE_OUT)/$(f)))
 
 endif

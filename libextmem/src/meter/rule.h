@@ -14,7 +14,7 @@
  *    collection at once, and a credit of further ones, by the process's CPU clock.
  * 3. When the credit is spent, the rule waits for the next proof, which earns four times
  *    as much. A program that has stopped making garbage never gives it.
- * 4. New highs in spite of the clock mean that the live set is growing, and end all this.
+ * 4. New highs in spite of the clock suggest a growing live set, and stop the clock.
  *
  * Young and full collections each have a beat of their own.
  */
