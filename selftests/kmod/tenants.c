@@ -8,7 +8,25 @@
 
 #define SCHED		"/sys/kernel/debug/sched/"
 #define PREEMPT		SCHED "preempt"
+#define SAMPLES		TRACING "events/extmem/extmem_sample/"
 #define MAX_GAP_MS	100
+
+/*
+ * Tracepoints, the preemption mode and the first cpu.max all patch the kernel's code. If another
+ * emulated CPU is running that code, QEMU 7.2 can keep the breakpoint of a half-made patch, and
+ * that CPU traps on it for ever. So only one CPU is online meanwhile.
+ */
+static void use_second_cpu(bool online)
+{
+	must(write_file("/sys/devices/system/cpu/cpu1/online", "%d", online));
+}
+
+static void trace_samples(bool on)
+{
+	must(write_file(TRACING "options/record-cmd", "0"));
+	must(write_file(SAMPLES "filter", on ? "limit == %lu" : "0", 63 * MiB));
+	must(write_file(SAMPLES "enable", "%d", on));
+}
 
 /* Watches a cgroup with no room, which is measured as often as any. */
 static double longest_gap_ms(void)
@@ -19,12 +37,9 @@ static double longest_gap_ms(void)
 
 	use_memory(44 * MiB);
 	sample(&heap);
-	must(write_file(TRACING "events/extmem/extmem_sample/filter", "limit == %lu", 63 * MiB));
-	start_tracing();
-	must(write_file(TRACING "events/extmem/extmem_ceiling/enable", "0"));
+	must(!close(open(TRACING "trace", O_WRONLY | O_TRUNC)));
 	sleep(3);
-	stop_tracing();
-	must(write_file(TRACING "events/extmem/extmem_sample/filter", "0"));
+	must(write_file(TRACING "tracing_on", "0"));
 	cgroup_join("");
 
 	for (line = read_file(TRACING "trace"); (line = strstr(line + 1, ": extmem_sample: "));) {
@@ -37,6 +52,7 @@ static double longest_gap_ms(void)
 		longest = last ? MAX(longest, at - last) : 0;
 		last = at;
 	}
+	must(write_file(TRACING "tracing_on", "1"));
 	printf("# the longest gap was %.0f ms\n", longest);
 	must(longest > 0);
 	return longest;
@@ -79,10 +95,15 @@ static const char *preempt_fully(void)
 	return old;
 }
 
+static void set_quotas(const char *one, const char *five)
+{
+	must(write_file(cgroup_path("one_percent", "cpu.max"), "%s 100000", one));
+	must(write_file(cgroup_path("five_percent", "cpu.max"), "%s 100000", five));
+}
+
 TEST(readers_that_are_throttled_hold_up_nobody)
 {
-	static const char *const quotas[] = { "1000 100000", "5000 100000" };
-	const char *old = preempt_fully();
+	const char *old;
 	pid_t pids[4];
 
 	must(write_file(cgroup_path("", "cgroup.subtree_control"), "+cpu"));
@@ -92,19 +113,24 @@ TEST(readers_that_are_throttled_hold_up_nobody)
 		cgroup_make(name, "max");
 		pids[i] = start_tenant(name, 100);
 	}
-	must(write_file(cgroup_path("one_percent", "cpu.max"), "%s", quotas[0]));
-	must(write_file(cgroup_path("five_percent", "cpu.max"), "%s", quotas[1]));
+	use_second_cpu(false);
+	old = preempt_fully();
+	set_quotas("1000", "5000");
+	trace_samples(true);
+	use_second_cpu(true);
 	for (int i = 0; i < 4; i++)
 		kill(pids[i], SIGCONT);
 
 	EXPECT_LE((int)longest_gap_ms(), MAX_GAP_MS);
 	EXPECT_FALSE(strstr(read_file(cgroup_path("one_percent", "cpu.stat")), "nr_throttled 0"));
-	must(write_file(cgroup_path("one_percent", "cpu.max"), "max"));
-	must(write_file(cgroup_path("five_percent", "cpu.max"), "max"));
+	use_second_cpu(false);
+	trace_samples(false);
+	set_quotas("max", "max");
+	must(!old || write_file(PREEMPT, "%s", old));
+	use_second_cpu(true);
 	for (int i = 0; i < 4; i++)
 		end_child(pids[i]);
 	must(write_file(cgroup_path("", "cgroup.subtree_control"), "-cpu"));
-	must(!old || write_file(PREEMPT, "%s", old));
 }
 
 TEST(a_user_with_all_the_heaps_that_it_may_have_lengthens_no_interval)
@@ -114,10 +140,14 @@ TEST(a_user_with_all_the_heaps_that_it_may_have_lengthens_no_interval)
 	cgroup_make("crowd", "max");
 	for (int i = 0; i < 4; i++)
 		pids[i] = start_tenant("crowd", 1020);
+	use_second_cpu(false);
+	trace_samples(true);
+	use_second_cpu(true);
 	kill(pids[0], SIGCONT);
 	EXPECT_LE((int)longest_gap_ms(), MAX_GAP_MS);
 	for (int i = 0; i < 4; i++)
 		end_child(pids[i]);
+	trace_samples(false);
 }
 
 TEST_HARNESS_MAIN
