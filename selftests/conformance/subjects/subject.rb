@@ -23,10 +23,22 @@ def churn(count) = Integer(count).times { block }
 
 def worker(blocks, idles:)
   Thread.new do
+    yield if block_given?
     churn(blocks)
     REPORT.call('worked')
     sleep if idles
   end
+end
+
+# Ruby runs finalizers on whichever thread is next. So each worker has allocated before any makes
+# garbage, and by then the main thread only waits.
+def threads(count, blocks)
+  first_blocks = Queue.new
+  gate = Queue.new
+  workers = Array.new(Integer(count)) { worker(blocks, idles: false) { first_blocks.push(block) && gate.pop } }
+  Thread.pass until gate.num_waiting == workers.size
+  gate.close
+  workers.each(&:join)
 end
 
 # Ruby takes any word on a stack for a reference, so the canary lives on a stack that ends.
@@ -75,7 +87,7 @@ COMMANDS = {
   'churn' => method(:churn),
   'plant' => method(:plant),
   'fork' => method(:fork_and_wait),
-  'threads' => ->(count, blocks) { Array.new(Integer(count)) { worker(blocks, idles: false) }.each(&:join) },
+  'threads' => method(:threads),
   'background' => ->(blocks) { worker(blocks, idles: true) },
   'stop' => -> { GC.disable },
   'turn' => -> { sleep 0.01 },
