@@ -40,6 +40,9 @@ def many_sizes() -> None:
 
 def loop_instructions(command: list[str], turns: int) -> int:
     """Without the start, and without the turns in which a compiler is still at work."""
+    if command[0] == "node":
+        # V8 sizes its heap and compiles by the clock, which can double a count.
+        command = ["node", "--predictable", "--min-semi-space-size=16", *command[1:]]
     return instructions([*command, str(2 * turns)]) - instructions([*command, str(turns)])
 
 
