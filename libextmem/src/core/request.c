@@ -61,13 +61,19 @@ static uint64_t critical_at(const struct extmem_cycle *cycle)
 	       cycle->waiting_since + PATIENCE_NS : NEVER;
 }
 
+/* The total from which growth counts. */
+static uint64_t growth_base(const struct extmem_state *state)
+{
+	return MAX(state->pace.floor, state->pace.excused);
+}
+
 /* The highest total that the pacing rule lets pass. */
 static uint64_t growth_trigger(struct extmem_state *state)
 {
 	uint64_t headroom = extmem_pace_headroom(&state->pace);
 	uint64_t cover = state->pace.fixed ? 0 : extmem_swing_cover(&state->swing);
 
-	return MAX(state->pace.floor, state->pace.excused) + MAX(headroom, cover);
+	return growth_base(state) + MAX(headroom, cover);
 }
 
 static void decide(struct extmem_state *state, uint64_t total)
@@ -90,7 +96,7 @@ static void decide(struct extmem_state *state, uint64_t total)
 static void publish_bounds(struct extmem_state *state, uint64_t total)
 {
 	struct extmem_page *page = extmem_state_page(state);
-	uint64_t base = MAX(state->pace.floor, state->pace.excused), paced = growth_trigger(state);
+	uint64_t base = growth_base(state), paced = growth_trigger(state);
 	uint64_t trigger = MAX(total, MAX_TOTAL / 2);
 
 	STORE(page->floor, state->pace.floor);
@@ -206,7 +212,7 @@ void extmem_after_release(struct extmem_state *state, uint64_t bytes)
 	extmem_tally_read(state, bytes);
 	STORE(page->floor, state->pace.floor);
 	STORE(page->high_water, state->tally.high_water);
-	extmem_tally_report_below(state, minus(MAX(state->pace.floor, state->pace.excused), GRAIN));
+	extmem_tally_report_below(state, minus(growth_base(state), GRAIN));
 	STORE(page->trigger, EXTMEM_TRIGGER_NOW);
 	extmem_unlock(state);
 }
