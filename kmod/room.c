@@ -99,9 +99,13 @@ static long swap_used(struct mem_cgroup *memcg)
 	return page_counter_read(&memcg->memsw) - page_counter_read(&memcg->memory);
 }
 
+/*
+ * A cgroup's swap counts only once it is in use, since a swappiness of 0, which a module
+ * cannot read, keeps a cgroup from it. @memcg is NULL for the host.
+ */
 unsigned long extmem_room_swap_left(struct mem_cgroup *memcg)
 {
-	long left = get_nr_swap_pages();
+	long left = !memcg || swap_used(memcg) > 0 ? get_nr_swap_pages() : 0;
 
 	for (; left > 0 && memcg && parent_mem_cgroup(memcg); memcg = parent_mem_cgroup(memcg)) {
 		if (is_version_2())
@@ -129,10 +133,7 @@ u64 extmem_room_limit(struct mem_cgroup *memcg)
 	return limit < totalram_pages() ? (u64)max(limit, 1UL) << PAGE_SHIFT : 0;
 }
 
-/*
- * The cgroup's own @ballast is a part of the reserve. Swap counts only once it is in use,
- * since a swappiness of 0, which a module cannot read, keeps a cgroup from it.
- */
+/* The cgroup's own @ballast is a part of the reserve. */
 void extmem_room_of_cgroup(struct mem_cgroup *memcg, struct extmem_cache_walk *walk,
 			   unsigned int visits, u64 ballast, struct extmem_room *room)
 {
@@ -142,7 +143,7 @@ void extmem_room_of_cgroup(struct mem_cgroup *memcg, struct extmem_cache_walk *w
 	walk_cache(memcg, walk, visits);
 	room->usage = (u64)page_counter_read(&memcg->memory) << PAGE_SHIFT;
 	room->cache = min((u64)walk->pages << PAGE_SHIFT, room->usage);
-	set_room(room, ballast, swap_used(memcg) > 0 ? extmem_room_swap_left(memcg) : 0);
+	set_room(room, ballast, extmem_room_swap_left(memcg));
 }
 
 void extmem_room_of_host(struct extmem_room *room)

@@ -18,17 +18,25 @@ load_module()
 	insmod "$file"
 }
 
-# swapping POLICY: its live set is over the limit.
-swapping()
+# with_swap SWAPPINESS COMMAND...
+with_swap()
 {
-	local fixed
-
-	trap 'swapoff /dev/zram0; echo 1 >/sys/block/zram0/reset' EXIT
+	swappiness=$(</proc/sys/vm/swappiness)
+	trap 'swapoff /dev/zram0; echo 1 >/sys/block/zram0/reset; echo "$swappiness" >/proc/sys/vm/swappiness' EXIT
+	echo "$1" >/proc/sys/vm/swappiness
 	load_module lzo-rle
 	load_module zram
 	echo 1G >/sys/block/zram0/disksize
 	mkswap -q /dev/zram0
 	swapon /dev/zram0
+	"${@:2}"
+}
+
+# swapping POLICY: its live set is over the limit.
+swapping()
+{
+	local fixed
+
 	survives fixed --headroom 16M "${SWAPPING[@]}"
 	fixed=$(collections_per_gib)
 	survives "$1" "${SWAPPING[@]}"
@@ -67,6 +75,11 @@ for percent in 100 0; do
 done
 
 check 'swapping: control, no swap' is_killed module "${SWAPPING[@]}"
-check 'swapping: alone' swapping alone
-check 'swapping: module' swapping module
+check 'swapping: alone' with_swap 60 swapping alone
+check 'swapping: module' with_swap 60 swapping module
+
+# The kernel kills in such a cgroup, though it has swap left.
+UNSWAPPED=("${AMBUSH[@]}" --swap --cost 400ms "${RAID[@]}" --workers 32 --live 5740K)
+check 'swappiness 0: control' with_swap 0 is_killed none "${UNSWAPPED[@]}"
+check 'swappiness 0: module' with_swap 0 survives module "${UNSWAPPED[@]}"
 tap_done
