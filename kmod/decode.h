@@ -10,6 +10,11 @@
 
 #include "policy.h"
 
+struct extmem_figures {
+	u64 bytes;
+	u64 objects;
+};
+
 struct extmem_sums {
 	u64 bytes;
 	u64 objects;
@@ -24,22 +29,70 @@ static inline unsigned int extmem_page_nr_types(const struct extmem_page *page)
 	return min_t(u32, nr_types, EXTMEM_PAGE_TYPES);
 }
 
-/* The sum of a figure's two halves, from 0 to EXTMEM_UNLIMITED. */
-static inline u64 extmem_page_figure(const __s64 *own, const __s64 *remote)
+static inline unsigned int extmem_lane_type(s32 lane)
 {
-	s64 sum = (s64)((u64)READ_ONCE(*own) + (u64)READ_ONCE(*remote));
-
-	return sum < 0 ? 0 : min_t(u64, sum, EXTMEM_UNLIMITED);
+	return lane & ((1 << EXTMEM_LANE_OBJECTS_SHIFT) - 1);
 }
 
-/* Adds one type's figures, as extmem_page_figure() gave them. */
-static inline void extmem_sums_add(struct extmem_sums *sums, u32 flags, u64 bytes, u64 objects)
+static inline s32 extmem_lane_objects(s32 lane)
+{
+	return ((lane >> EXTMEM_LANE_OBJECTS_SHIFT) & (2 * EXTMEM_LANE_BIAS - 1)) -
+	       EXTMEM_LANE_BIAS;
+}
+
+static inline s32 extmem_lane_bytes(s32 lane)
+{
+	return lane >> EXTMEM_LANE_BYTES_SHIFT;
+}
+
+/* What the lanes hold for one type. The sums wrap if they are negative. */
+static inline struct extmem_figures extmem_page_lanes(const struct extmem_page *page,
+						      unsigned int index)
+{
+	/* Pairs with the process's release store, which follows the lane's first value. */
+	u32 nr_lanes = smp_load_acquire(&page->nr_lanes);
+	struct extmem_figures sums = { 0 };
+	unsigned int i;
+
+	for (i = 0; i < nr_lanes && i < EXTMEM_PAGE_LANES; i++) {
+		/* Pairs with the store by which a thread gives up an object. */
+		s32 lane = smp_load_acquire(&page->types[EXTMEM_LANE_SLOT(i)].lane);
+
+		if (extmem_lane_type(lane) == index) {
+			sums.bytes += extmem_lane_bytes(lane);
+			sums.objects += extmem_lane_objects(lane);
+		}
+	}
+	return sums;
+}
+
+static inline u64 extmem_bounded(u64 sum)
+{
+	return (s64)sum < 0 ? 0 : min_t(u64, sum, EXTMEM_UNLIMITED);
+}
+
+/* One type's figures, each from 0 to EXTMEM_UNLIMITED. */
+static inline struct extmem_figures extmem_page_figures(const struct extmem_page *page,
+							unsigned int index)
+{
+	const struct extmem_page_type *type = &page->types[index];
+	struct extmem_figures sums = extmem_page_lanes(page, index);
+
+	sums.bytes += READ_ONCE(type->bytes);
+	sums.bytes += READ_ONCE(type->remote_bytes);
+	sums.objects += READ_ONCE(type->objects);
+	/* Pairs with the subtraction by which a thread gives up an object. */
+	sums.objects += smp_load_acquire(&type->remote_objects);
+	return (struct extmem_figures){ extmem_bounded(sums.bytes), extmem_bounded(sums.objects) };
+}
+
+static inline void extmem_sums_add(struct extmem_sums *sums, u32 flags, struct extmem_figures type)
 {
 	if (flags & EXTMEM_TYPE_F_UNCOUNTED) {
-		sums->uncounted_bytes = min_t(u64, sums->uncounted_bytes + bytes, EXTMEM_UNLIMITED);
+		sums->uncounted_bytes = extmem_bounded(sums->uncounted_bytes + type.bytes);
 	} else {
-		sums->bytes = min_t(u64, sums->bytes + bytes, EXTMEM_UNLIMITED);
-		sums->objects = min_t(u64, sums->objects + objects, EXTMEM_UNLIMITED);
+		sums->bytes = extmem_bounded(sums->bytes + type.bytes);
+		sums->objects = extmem_bounded(sums->objects + type.objects);
 	}
 }
 
@@ -48,30 +101,17 @@ static inline void extmem_page_sums(const struct extmem_page *page, struct extme
 	unsigned int i, nr_types = extmem_page_nr_types(page);
 
 	memset(sums, 0, sizeof(*sums));
-	for (i = 0; i < nr_types; i++) {
-		const struct extmem_page_type *type = &page->types[i];
-
-		extmem_sums_add(sums, READ_ONCE(type->flags),
-				extmem_page_figure(&type->bytes, &type->remote_bytes),
-				extmem_page_figure(&type->objects, &type->remote_objects));
-	}
+	for (i = 0; i < nr_types; i++)
+		extmem_sums_add(sums, READ_ONCE(page->types[i].flags),
+				extmem_page_figures(page, i));
 }
 
-/* The bytes of extmem_page_sums(), for callers that cannot spare the time for the rest. */
 static inline u64 extmem_page_total(const struct extmem_page *page)
 {
-	unsigned int i, nr_types = extmem_page_nr_types(page);
-	u64 total = 0;
+	struct extmem_sums sums;
 
-	for (i = 0; i < nr_types; i++) {
-		const struct extmem_page_type *type = &page->types[i];
-
-		if (READ_ONCE(type->flags) & EXTMEM_TYPE_F_UNCOUNTED)
-			continue;
-		total += extmem_page_figure(&type->bytes, &type->remote_bytes);
-		total = min_t(u64, total, EXTMEM_UNLIMITED);
-	}
-	return total;
+	extmem_page_sums(page, &sums);
+	return sums.bytes;
 }
 
 /* Copies a name from the page into EXTMEM_NAME_LEN bytes at @name, and terminates it. */

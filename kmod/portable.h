@@ -22,6 +22,7 @@
 /* The types of stdint.h, so that PRIu64 and the like suit them. */
 typedef __UINT32_TYPE__ u32;
 typedef __UINT64_TYPE__ u64;
+typedef __INT32_TYPE__ s32;
 typedef __INT64_TYPE__ s64;
 
 #define SZ_16K	0x00004000

@@ -74,13 +74,14 @@ static void copy_types(struct extmem_row *row, const struct extmem_page *page,
 	row->nr_types = extmem_page_nr_types(page);
 	for (i = 0; i < row->nr_types; i++) {
 		const struct extmem_page_type *shared = &page->types[i];
+		struct extmem_figures figures = extmem_page_figures(page, i);
 		struct extmem_row_type *type = &row->types[i];
 
 		extmem_page_name(type->name, shared->name);
 		type->flags = READ_ONCE(shared->flags) & EXTMEM_TYPE_F_UNCOUNTED;
-		type->bytes = extmem_page_figure(&shared->bytes, &shared->remote_bytes);
-		type->objects = extmem_page_figure(&shared->objects, &shared->remote_objects);
-		extmem_sums_add(sums, type->flags, type->bytes, type->objects);
+		type->bytes = figures.bytes;
+		type->objects = figures.objects;
+		extmem_sums_add(sums, type->flags, figures);
 	}
 }
 

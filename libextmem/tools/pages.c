@@ -25,12 +25,12 @@ static json_t *parse_types(const struct extmem_page *page)
 
 	for (unsigned int i = 0; i < extmem_page_nr_types(page); i++) {
 		const struct extmem_page_type *slot = &page->types[i];
+		struct extmem_figures figures = extmem_page_figures(page, i);
 		json_t *type = json_pack("{sosb}", "name", parse_name(slot->name), "uncounted",
 					 slot->flags & EXTMEM_TYPE_F_UNCOUNTED);
 
-		set_number(type, "bytes", extmem_page_figure(&slot->bytes, &slot->remote_bytes));
-		set_number(type, "objects",
-			   extmem_page_figure(&slot->objects, &slot->remote_objects));
+		set_number(type, "bytes", figures.bytes);
+		set_number(type, "objects", figures.objects);
 		json_array_append_new(types, type);
 	}
 	return types;

@@ -8,13 +8,25 @@
 #include "../../kmod/counters.h"
 #include "client.h"
 
+static void set_lane(struct extmem_page *page, int nr, int type, int bytes, int objects)
+{
+	page->types[EXTMEM_LANE_SLOT(nr)].lane = bytes * (1 << EXTMEM_LANE_BYTES_SHIFT) +
+		((objects + EXTMEM_LANE_BIAS) << EXTMEM_LANE_OBJECTS_SHIFT) + type;
+}
+
 static void fill_two_heaps(void)
 {
 	struct extmem_page *page = new_heap().page;
 
 	add_type(page, "frame", 5000, 7);
-	page->types[0].remote_bytes = -1000;
-	page->types[0].remote_objects = -2;
+	page->types[0].remote_bytes = -7000;
+	page->types[0].remote_objects = -4;
+	set_lane(page, 0, 0, 6500, 3);
+	set_lane(page, 1, 0, -500, -1);
+	/* One for a type that does not exist, and one that is not in use. */
+	set_lane(page, 2, 63, 1, 1);
+	set_lane(page, 3, 0, 1, 1);
+	page->nr_lanes = 3;
 	add_type(page, "mapped", 900, 1);
 	page->types[1].flags = EXTMEM_TYPE_F_UNCOUNTED;
 	add_type(page, "negative", -5, -1);

@@ -7,11 +7,11 @@ lib_test = $(call c_test,selftests/lib/$(1).c $(3),$(LIB_TEST_CFLAGS),$(LIBEXTME
 runtime_tests = $(foreach t,$(1),$(call lib_test,$(t),$(2),selftests/lib/runtime.c $(3)))
 
 # These run both without the module and with it.
-LIB_TESTS := $(call runtime_tests,charge request poll threads hostile_host,plain)
+LIB_TESTS := $(call runtime_tests,charge request poll threads lanes hostile_host,plain)
 
 HOST_TESTS += $(LIB_TESTS) $(foreach t,pace meter parse moving,$(call lib_test,$(t),asan)) \
-	$(call runtime_tests,charge request poll settings threads track share alloc,asan) \
-	$(call runtime_tests,threads track share alloc,tsan) \
+	$(call runtime_tests,charge request poll settings threads lanes track share alloc,asan) \
+	$(call runtime_tests,threads lanes track share alloc,tsan) \
 	selftests/lib/track-off.sh selftests/lib/ledger.sh
 LINK_TEST := $(call runtime_tests,link,plain,selftests/kmod/client.c)
 GUEST_TESTS += $(LIB_TESTS) $(LINK_TEST)

@@ -15,6 +15,7 @@
 
 #define EXTMEM_NAME_LEN		32	/* with the NUL */
 #define EXTMEM_PAGE_TYPES	48
+#define EXTMEM_PAGE_LANES	32
 
 /* A trigger that every total is above. */
 #define EXTMEM_TRIGGER_NOW	(-0x7fffffffffffffffLL - 1)
@@ -47,8 +48,20 @@ enum extmem_ask {
 };
 
 /*
- * Written by the process. A figure is the sum of its two halves, either of
- * which may be negative; a negative sum reads as 0.
+ * A lane holds what one thread has lately added to one type, so that threads
+ * need not share a cache line. It is one word, which only that thread writes:
+ * signed bytes, above objects plus a bias, above the type's index. Lanes lie
+ * in the last slots, where few heaps have a type, and have nothing to do with
+ * the type in their slot.
+ */
+#define EXTMEM_LANE_SLOT(nr)		(EXTMEM_PAGE_TYPES - 1 - (nr))
+#define EXTMEM_LANE_OBJECTS_SHIFT	6
+#define EXTMEM_LANE_BYTES_SHIFT		13
+#define EXTMEM_LANE_BIAS		64
+
+/*
+ * Written by the process. A figure is the sum of its two halves and of the
+ * type's lanes. Any of them may be negative; a negative sum reads as 0.
  */
 struct extmem_page_type {
 	/* Plain stores, by the thread that holds the heap. */
@@ -60,7 +73,8 @@ struct extmem_page_type {
 	/* Constant once nr_types covers this slot. */
 	char name[EXTMEM_NAME_LEN];
 	__u32 flags;
-	__u32 reserved;
+	/* Counts only once nr_lanes covers it. */
+	__s32 lane;
 };
 
 /* Written by the process, for people. The module only watches collections change. */
@@ -114,7 +128,9 @@ struct extmem_page {
 	 */
 	__s64 trigger;
 	__u32 pending;
-	__u32 reserved0;
+
+	/* Written by the process with release order, after the lane. */
+	__u32 nr_lanes;
 
 	/* Written by the module. */
 	__u64 id;

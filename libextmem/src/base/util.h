@@ -26,6 +26,8 @@
 #define LOAD(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define STORE(x, v)	__atomic_store_n(&(x), v, __ATOMIC_RELAXED)
 #define ATOMIC_ADD(x, v)	__atomic_add_fetch(&(x), v, __ATOMIC_RELAXED)
+#define likely(x)	__builtin_expect(!!(x), 1)
+#define NOINLINE	__attribute__((noinline))
 #define PRINTF(f)	__attribute__((format(printf, f, (f) + 1)))
 
 static inline uint64_t minus(uint64_t a, uint64_t b)
@@ -41,6 +43,20 @@ static inline uint64_t distance(uint64_t a, uint64_t b)
 static inline uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
 {
 	return MIN(MAX(value, low), high);
+}
+
+/* The constant is 2^64 over the golden ratio. */
+static inline uint64_t hash_bits(uint64_t key, unsigned int bits)
+{
+	return key * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
+/* For a table of objects. One multiplication alone makes clusters at certain strides. */
+static inline uint64_t hash_address(uint64_t address, unsigned int bits)
+{
+	uint64_t hash = hash_bits(address, 64);
+
+	return hash_bits(hash ^ hash >> 32, bits);
 }
 
 /* GCC refuses __atomic_thread_fence() under ThreadSanitizer. */

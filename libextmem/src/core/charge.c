@@ -37,6 +37,26 @@ static void note_size(struct extmem_state *state, const struct extmem_page_type 
 		extmem_ceiling_note_charge(state, bytes);
 }
 
+/* The two that follow serve nearly every small charge of another thread, and call nothing. */
+static inline bool try_add_in_lane(struct extmem_slot *slot, uint64_t bytes)
+{
+	struct extmem_state *state = state_of(slot);
+	struct extmem_lane *lane = extmem_lane_find(&state->lanes, slot);
+
+	return lane && !extmem_holds(state) &&
+	       LOAD(extmem_state_page(state)->trigger) != EXTMEM_TRIGGER_NOW &&
+	       extmem_lane_add(lane, bytes, LOAD(state->tally.remote_step));
+}
+
+/* A flag in the word's top bits makes it too large for a lane. */
+static inline bool try_take_in_lane(struct extmem_slot *slot, uint64_t word)
+{
+	struct extmem_state *state = state_of(slot);
+	struct extmem_lane *lane = extmem_lane_find(&state->lanes, slot);
+
+	return lane && !extmem_holds(state) && extmem_lane_take(lane, word);
+}
+
 /* Returns whether the change is large enough for the heap to be reviewed. */
 static bool add_remote(struct extmem_state *state, struct extmem_page_type *slot, int64_t bytes)
 {
@@ -65,7 +85,7 @@ static bool add_own(struct extmem_state *state, struct extmem_page_type *slot, i
 	return own > LOAD(extmem_state_page(state)->trigger);
 }
 
-static void release_plain(struct extmem_slot *fast_slot, uint64_t word)
+static NOINLINE void release_plain(struct extmem_slot *fast_slot, uint64_t word)
 {
 	struct extmem_page_type *slot = (struct extmem_page_type *)fast_slot;
 	struct extmem_state *state = state_of(fast_slot);
@@ -74,6 +94,8 @@ static void release_plain(struct extmem_slot *fast_slot, uint64_t word)
 
 	if (!extmem_state_live(state))
 		return;
+	if (!own && word < GRAIN)
+		extmem_lane_prepare(state, slot);
 	if (own ? add_own(state, slot, -bytes, -1) : add_remote(state, slot, -bytes))
 		extmem_after_release(state, bytes);
 	/* Last, since it may free the state. */
@@ -86,10 +108,10 @@ void extmem_release_slow(struct extmem_charge *charge)
 	struct extmem_charge old = *charge;
 
 	*charge = (struct extmem_charge){ 0 };
-	if (old.slot)
-		release_plain(old.slot, old.word);
-	else if (old.word)
+	if (extmem_has_record(&old))
 		extmem_record(&old)->ops->release(extmem_record(&old));
+	else if (old.slot && !try_take_in_lane(old.slot, old.word))
+		release_plain(old.slot, old.word);
 }
 
 /* Returns as extmem_charge_put(). */
@@ -136,11 +158,14 @@ int extmem_charge_put(struct extmem_charge *charge, struct extmem_type *type, ui
 	charge->word = bytes | (slot->flags ? WORD_UNCOUNTED : 0);
 	if (extmem_holds(state) && !slot->flags)
 		return add_own(state, slot, bytes, 1);
+	if (charge->word < GRAIN)
+		extmem_lane_prepare(state, slot);
 	ATOMIC_ADD(slot->remote_objects, 1);
 	return add_remote(state, slot, bytes);
 }
 
-int extmem_set_slow(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+static NOINLINE int set_and_review(struct extmem_charge *charge, struct extmem_type *type,
+				   uint64_t bytes)
 {
 	int ret;
 
@@ -150,6 +175,17 @@ int extmem_set_slow(struct extmem_charge *charge, struct extmem_type *type, uint
 	}
 	ret = extmem_charge_put(charge, type, bytes);
 	return ret > 0 ? extmem_after_charge(extmem_heap_last_state(type->heap)) : ret;
+}
+
+int extmem_set_slow(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+{
+	struct extmem_slot *slot = extmem_type_slot(type);
+
+	if (charge->word || !try_add_in_lane(slot, bytes))
+		return set_and_review(charge, type, bytes);
+	charge->slot = slot;
+	charge->word = bytes;
+	return EXTMEM_OK;
 }
 
 uint64_t extmem_get(const struct extmem_charge *charge)

@@ -96,13 +96,9 @@ static bool has_charges(struct extmem_heap *heap)
 {
 	if (!extmem_state_live(extmem_heap_last_state(heap)))
 		return false;
-	for (unsigned int i = 0; i < heap->nr_types; i++) {
-		struct extmem_page_type *slot = &heap->page->types[i];
-
-		/* Pairs with the release in extmem_heap_drop_object(). */
-		if (slot->objects + __atomic_load_n(&slot->remote_objects, __ATOMIC_ACQUIRE))
+	for (unsigned int i = 0; i < heap->nr_types; i++)
+		if (extmem_page_figures(heap->page, i).objects)
 			return true;
-	}
 	return false;
 }
 

@@ -69,6 +69,7 @@ void extmem_state_stop(struct extmem_state *state)
 {
 	extmem_lock(state);
 	STORE(state->gate.holder, NULL);
+	extmem_lanes_close(&state->lanes);
 	state->signal.wake_owed = false;
 	while (state->signal.wakes)
 		pthread_cond_wait(&state->signal.wake_done, &state->lock);

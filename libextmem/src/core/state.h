@@ -9,6 +9,7 @@
 #include "ceiling.h"
 #include "cycle.h"
 #include "heap.h"
+#include "lanes.h"
 #include "pace.h"
 #include "swing.h"
 #include "tally.h"
@@ -39,6 +40,7 @@ struct extmem_state {
 	struct extmem_cycle cycle;
 	struct extmem_ceiling ceiling;
 	struct extmem_tally tally;
+	struct extmem_lanes lanes;
 
 	/* On a cache line of its own, which only the holder writes often. */
 	char pad[64 - sizeof(struct extmem_gate)] __attribute__((aligned(64)));

@@ -19,7 +19,7 @@ static uint64_t outside_gate(struct extmem_state *state)
 
 		STORE(state->tally.remote_seen[i], remote);
 		if (!page->types[i].flags)
-			bytes += remote;
+			bytes += remote + extmem_page_lanes(page, i).bytes;
 	}
 	return bytes;
 }

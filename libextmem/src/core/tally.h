@@ -3,8 +3,8 @@
  * A heap's total, and the bounds within which the inline paths need not report it.
  *
  * The total has two parts. The holder adds to gate.bytes with plain stores; every
- * other thread adds to its type's remote_bytes atomically. The inline paths see only
- * gate.bytes, so each bound is stored less the other part.
+ * other thread adds to a lane, or atomically to its type's remote_bytes. The inline paths
+ * see only gate.bytes, so each bound is stored less the other part.
  */
 #ifndef EXTMEM_CORE_TALLY_H
 #define EXTMEM_CORE_TALLY_H

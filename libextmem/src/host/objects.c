@@ -4,6 +4,8 @@
 
 #include <extmem/script.h>
 
+#include "../base/util.h"
+
 #define CHUNK		1024
 #define MAX_OBJECTS	(1U << 30)
 /* In an object's link, while it is on no list. */
@@ -58,9 +60,7 @@ static bool grow(struct extmem_objects *objects)
 
 static uint32_t *bucket(const struct extmem_objects *objects, const void *address)
 {
-	uint64_t hash = (uintptr_t)address * 0x9e3779b97f4a7c15 >> 32;
-
-	return &objects->buckets[hash * objects->nr_buckets >> 32];
+	return &objects->buckets[hash_address((uintptr_t)address, 32) * objects->nr_buckets >> 32];
 }
 
 struct extmem_object *extmem_object_find(const struct extmem_objects *objects, const void *address)

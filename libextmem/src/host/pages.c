@@ -90,9 +90,12 @@ void extmem_pages_unmap(struct extmem_state *state)
 
 static void add_late(void *to, const void *old, const void *copy, size_t size)
 {
-	for (size_t i = 0; i < size / sizeof(uint64_t); i++)
-		ATOMIC_ADD(((uint64_t *)to)[i],
-			   LOAD(((const uint64_t *)old)[i]) - ((const uint64_t *)copy)[i]);
+	for (size_t i = 0; i < size / sizeof(uint64_t); i++) {
+		uint64_t late = LOAD(((const uint64_t *)old)[i]) - ((const uint64_t *)copy)[i];
+
+		if (late)
+			ATOMIC_ADD(((uint64_t *)to)[i], late);
+	}
 }
 
 /* What other threads add to the old page between the copy and the move is added to the new. */
@@ -118,7 +121,8 @@ static bool move_page(struct extmem_page *page, struct extmem_page *fresh)
 
 /*
  * If the program has closed the memfd, moves the page to a new one, and returns true.
- * The caller holds the heap, so other threads change the page only by atomic additions.
+ * The caller holds the heap, so once the lanes are closed, other threads change the page
+ * only by atomic additions.
  */
 bool extmem_pages_renew(struct extmem_pages *pages, struct extmem_state *state)
 {
@@ -126,6 +130,9 @@ bool extmem_pages_renew(struct extmem_pages *pages, struct extmem_state *state)
 
 	if (!pages->named || extmem_fd_get(&pages->memfd) >= 0)
 		return false;
+	extmem_lock(state);
+	extmem_lanes_close(&state->lanes);
+	extmem_unlock(state);
 	fresh = map_memfd(pages, NULL);
 	if (!fresh)
 		return false;

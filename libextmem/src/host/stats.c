@@ -82,18 +82,18 @@ int extmem_type_stats(struct extmem_heap *heap, unsigned int index, struct extme
 {
 	struct extmem_state *state = extmem_heap_state(heap);
 	struct extmem_type_stats stats;
-	struct extmem_page_type *slot;
+	struct extmem_figures figures;
 
 	if (!state)
 		return -ESHUTDOWN;
 	if (index >= extmem_page_nr_types(extmem_state_page(state)))
 		return -ENOENT;
-	slot = &extmem_state_page(state)->types[index];
+	figures = extmem_page_figures(extmem_state_page(state), index);
 	stats = (struct extmem_type_stats){
 		.name = heap->types[index].name,
 		.flags = heap->types[index].opts.flags,
-		.bytes = extmem_page_figure(&slot->bytes, &slot->remote_bytes),
-		.objects = extmem_page_figure(&slot->objects, &slot->remote_objects),
+		.bytes = figures.bytes,
+		.objects = figures.objects,
 	};
 	return extmem_copy_out(out, &stats, sizeof(stats));
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../base/util.h"
 #include "search.h"
 
 #define MIN_BITS	6
@@ -39,13 +40,9 @@ struct extmem_map_entry {
 
 static struct extmem_map_entry *map_probe(const struct extmem_map *map, uint64_t key)
 {
-	const uint64_t golden = 0x9e3779b97f4a7c15;
 	size_t mask = ((size_t)1 << map->bits) - 1;
-	uint64_t hash = key * golden;
 
-	/* One multiplication alone makes clusters of objects at certain strides. */
-	hash = (hash ^ hash >> 32) * golden;
-	for (size_t i = hash >> (64 - map->bits);; i = (i + 1) & mask) {
+	for (size_t i = hash_address(key, map->bits);; i = (i + 1) & mask) {
 		struct extmem_map_entry *entry = &map->entries[i];
 
 		if (!entry->value || extmem_map_pair(entry->high, entry->low) == key)
