@@ -96,11 +96,11 @@ static void decide(struct extmem_state *state, uint64_t total)
 static void publish_bounds(struct extmem_state *state, uint64_t total)
 {
 	struct extmem_page *page = extmem_state_page(state);
-	uint64_t base = growth_base(state), paced = growth_trigger(state);
-	uint64_t trigger = MAX(total, MAX_TOTAL / 2);
+	uint64_t base = growth_base(state), trigger = MAX(total, MAX_TOTAL / 2);
 
 	STORE(page->floor, state->pace.floor);
-	STORE(page->headroom, paced - base);
+	if (state->cycle.phase != PHASE_SLICING)
+		STORE(page->headroom, growth_trigger(state) - base);
 	STORE(page->high_water, state->tally.high_water);
 	STORE(page->cost_ns, state->pace.cost[EXTMEM_FULL].last_ns);
 	extmem_tally_report_below(state, minus(base, GRAIN));
@@ -110,7 +110,7 @@ static void publish_bounds(struct extmem_state *state, uint64_t total)
 	}
 	if (!extmem_only_counting()) {
 		trigger = extmem_ceiling_trigger(state, total);
-		trigger = MIN(trigger, paced);
+		trigger = MIN(trigger, growth_trigger(state));
 	}
 	extmem_tally_report_above(state, total, trigger);
 }
@@ -153,16 +153,22 @@ static void note_wait(struct extmem_state *state, uint64_t total)
 		STORE(stats->max_poll_wait_bytes, waited);
 }
 
+static bool is_between_slices(const struct extmem_state *state)
+{
+	return state->cycle.phase == PHASE_SLICING && !state->cycle.running &&
+	       !LOAD(state->heap->zones);
+}
+
 /* Reads the total and the module's fields, arms what is owed, and tells everyone. */
 void extmem_review(struct extmem_state *state)
 {
 	struct extmem_page *page = extmem_state_page(state);
-	uint64_t total, heard;
+	uint64_t total;
 
 	if (LOAD(state->heap->ended))
 		return;
 	do {
-		heard = module_word(page);
+		state->signal.heard = module_word(page);
 		total = extmem_tally_read(state, 0);
 		note_wait(state, total);
 		if (!extmem_only_counting())
@@ -174,9 +180,21 @@ void extmem_review(struct extmem_state *state)
 		 * in the module: what came before a lost poke is seen by the next read.
 		 */
 		full_barrier();
-	} while (heard != module_word(page));
+	} while (state->signal.heard != module_word(page));
+	state->signal.was_between_slices = is_between_slices(state);
 	if (!state->signal.mutes)
 		state->heap->host->alarm(state);
+}
+
+/*
+ * Before and after a call of collect. While a cycle runs in slices every charge reviews the
+ * heap, so from one slice to the next only the module can have news.
+ */
+void extmem_review_at_safe_point(struct extmem_state *state)
+{
+	if (!is_between_slices(state) || !state->signal.was_between_slices ||
+	    state->signal.heard != module_word(extmem_state_page(state)))
+		extmem_review(state);
 }
 
 int extmem_status(struct extmem_state *state)

@@ -7,6 +7,7 @@
 
 /* Under the state's lock. */
 void extmem_review(struct extmem_state *state);
+void extmem_review_at_safe_point(struct extmem_state *state);
 int extmem_status(struct extmem_state *state);
 
 /* These take it. */

@@ -107,7 +107,7 @@ static void close_cycle(struct extmem_state *state)
 	trim = over && extmem_cycle_wants_trim(state);
 	state->cycle.running |= trim;
 	if (!over)
-		extmem_review(state);
+		extmem_review_at_safe_point(state);
 	extmem_unlock(state);
 	if (!over)
 		return;
@@ -184,7 +184,7 @@ static bool serve(struct extmem_state *state)
 		enum extmem_look wanted;
 
 		extmem_lock(state);
-		extmem_review(state);
+		extmem_review_at_safe_point(state);
 		wanted = state->ceiling.wanted;
 		extmem_unlock(state);
 		if (!wanted)

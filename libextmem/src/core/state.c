@@ -102,16 +102,24 @@ static void call_wake(struct extmem_state *state)
 	extmem_restore(saved);
 }
 
-void extmem_unlock(struct extmem_state *state)
+static NOINLINE void unlock_and_wake(struct extmem_state *state)
 {
 	struct extmem_signal *signal = &state->signal;
-	bool wake = signal->wake_owed && !signal->mutes && state->heap->opts.wake;
+	bool wake = state->heap->opts.wake;
 
-	signal->wake_owed &= signal->mutes > 0;
+	signal->wake_owed = false;
 	signal->wakes += wake;
 	pthread_mutex_unlock(&state->lock);
 	if (wake)
 		call_wake(state);
+}
+
+void extmem_unlock(struct extmem_state *state)
+{
+	if (state->signal.wake_owed && !state->signal.mutes)
+		unlock_and_wake(state);
+	else
+		pthread_mutex_unlock(&state->lock);
 }
 
 /* Holds back wakes and alarms, for a caller that has other locks or may serve the request. */

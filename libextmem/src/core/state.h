@@ -21,6 +21,10 @@ struct extmem_signal {
 	unsigned int wakes;	/* calls in flight */
 	pthread_cond_t wake_done;
 
+	/* At the last review. */
+	uint64_t heard;		/* a digest of the module's fields */
+	bool was_between_slices;
+
 	/* Read without the lock. */
 	uint64_t due;		/* when the core next needs a dispatch: 0 for now, or NEVER */
 	uint64_t check_at;	/* likewise for tracked objects, under the records' lock */
