@@ -25,7 +25,7 @@ suite = @$(1) $(foreach t,$(2),$(t)=$$(($(call timeout_of,$(t)) * $(or $(3),1)))
 # These are slow in a guest, and test little that differs between kernels. "make test" runs them
 # on 6.12 alone, unless TESTS names them, and "make test-kernels" runs them on the others.
 ON_ONE_KERNEL := $(filter selftests/field/% selftests/harm/% selftests/load/% selftests/runtimes/% \
-	%/lib/threads %/kmod/spec.sh %/tools/stats.sh,$(GUEST_TESTS))
+	%/lib/threads %/kmod/fuzz %/kmod/stress %/kmod/spec.sh %/tools/stats.sh,$(GUEST_TESTS))
 guest_tests = $(filter-out $(if $(TESTS),,$(if $(filter 6.1,$(1)),$(ON_ONE_KERNEL))),$(GUEST_TESTS))
 
 tests_on = $(strip $(call selected,$(if $(filter host,$(1)),$(HOST_TESTS),\
