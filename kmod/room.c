@@ -91,21 +91,18 @@ static bool is_version_2(void)
 	return cgroup_subsys_on_dfl(memory_cgrp_subsys);
 }
 
-/* Version 1 counts swap together with memory. */
-static long swap_used(struct mem_cgroup *memcg)
+/* Version 1 counts swap together with memory, and a charge raises one count before the other. */
+static bool uses_swap(struct mem_cgroup *memcg)
 {
 	if (is_version_2())
 		return page_counter_read(&memcg->swap);
-	return page_counter_read(&memcg->memsw) - page_counter_read(&memcg->memory);
+	return page_counter_read(&memcg->memsw) >
+	       page_counter_read(&memcg->memory) + MEMCG_CHARGE_BATCH * num_online_cpus();
 }
 
-/*
- * A cgroup's swap counts only once it is in use, since a swappiness of 0, which a module
- * cannot read, keeps a cgroup from it. @memcg is NULL for the host.
- */
-unsigned long extmem_room_swap_left(struct mem_cgroup *memcg)
+static unsigned long swap_allowed(struct mem_cgroup *memcg)
 {
-	long left = !memcg || swap_used(memcg) > 0 ? get_nr_swap_pages() : 0;
+	long left = get_nr_swap_pages();
 
 	for (; left > 0 && memcg && parent_mem_cgroup(memcg); memcg = parent_mem_cgroup(memcg)) {
 		if (is_version_2())
@@ -115,6 +112,15 @@ unsigned long extmem_room_swap_left(struct mem_cgroup *memcg)
 					 max(counter_room(&memcg->memory), 0L));
 	}
 	return max(left, 0L);
+}
+
+/*
+ * A cgroup's swap counts only once it is in use, since a swappiness of 0, which a module
+ * cannot read, keeps a cgroup from it.
+ */
+unsigned long extmem_room_swap_left(struct mem_cgroup *memcg)
+{
+	return uses_swap(memcg) ? swap_allowed(memcg) : 0;
 }
 
 static void set_room(struct extmem_room *room, u64 ballast, unsigned long swap_left)
@@ -156,7 +162,7 @@ void extmem_room_of_host(struct extmem_room *room)
 	free = min(free, available);
 	room->usage = room->limit - free;
 	room->cache = available - free;
-	set_room(room, 0, extmem_room_swap_left(NULL));
+	set_room(room, 0, swap_allowed(NULL));
 }
 
 /* It is negative where a limit has been passed. */
@@ -234,8 +240,10 @@ bool extmem_room_spares(struct mem_cgroup *memcg, long nr_pages)
 bool extmem_room_is_exhausted(struct mem_cgroup *memcg, bool reclaimed)
 {
 	long usage = page_counter_read(&memcg->memory), code = code_pages(memcg);
+	/* While reclaim succeeds, it may simply not have come to swapping yet. */
+	unsigned long swap = reclaimed ? swap_allowed(memcg) : extmem_room_swap_left(memcg);
 
-	if (tree_has(memcg, true, code) || extmem_room_swap_left(memcg) >= SZ_1M >> PAGE_SHIFT)
+	if (tree_has(memcg, true, code) || swap >= SZ_1M >> PAGE_SHIFT)
 		return false;
 	/* Beside it there may be code, ballast and page tables, of about @code pages each. */
 	return !reclaimed || tree_has(memcg, false, usage - usage / 256 - 3 * code);

@@ -44,6 +44,12 @@ swapping()
 		fail "$(collections_per_gib) collections per GiB, and $fixed with a fixed 16 MiB"
 }
 
+swapping_is_not_held()
+{
+	assert_status 0 extmemctl record -o "$tmp/run.jsonl" -- extmem-load --timeout 120s "${SWAPPING[@]}"
+	assert_eq "$(jq -s 'map(.episodes) | max' "$tmp/run.jsonl")" 0
+}
+
 # boulders WORKERS SIZE LIMIT POLICY...
 boulders()
 {
@@ -77,6 +83,7 @@ done
 check 'swapping: control, no swap' is_killed module "${SWAPPING[@]}"
 check 'swapping: alone' with_swap 60 swapping alone
 check 'swapping: module' with_swap 60 swapping module
+check 'swapping: nobody is held' with_swap 60 swapping_is_not_held
 
 # The kernel kills in such a cgroup, though it has swap left.
 UNSWAPPED=("${AMBUSH[@]}" --swap --cost 400ms "${RAID[@]}" --workers 32 --live 5740K)
