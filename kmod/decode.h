@@ -45,45 +45,50 @@ static inline s32 extmem_lane_bytes(s32 lane)
 	return lane >> EXTMEM_LANE_BYTES_SHIFT;
 }
 
-/* What the lanes hold for one type. The sums wrap if they are negative. */
-static inline struct extmem_figures extmem_page_lanes(const struct extmem_page *page,
-						      unsigned int index)
-{
-	/* Pairs with the process's release store, which follows the lane's first value. */
-	u32 nr_lanes = smp_load_acquire(&page->nr_lanes);
-	struct extmem_figures sums = { 0 };
-	unsigned int i;
-
-	for (i = 0; i < nr_lanes && i < EXTMEM_PAGE_LANES; i++) {
-		/* Pairs with the store by which a thread gives up an object. */
-		s32 lane = smp_load_acquire(&page->types[EXTMEM_LANE_SLOT(i)].lane);
-
-		if (extmem_lane_type(lane) == index) {
-			sums.bytes += extmem_lane_bytes(lane);
-			sums.objects += extmem_lane_objects(lane);
-		}
-	}
-	return sums;
-}
-
 static inline u64 extmem_bounded(u64 sum)
 {
 	return (s64)sum < 0 ? 0 : min_t(u64, sum, EXTMEM_UNLIMITED);
 }
 
-/* One type's figures, each from 0 to EXTMEM_UNLIMITED. */
-static inline struct extmem_figures extmem_page_figures(const struct extmem_page *page,
-							unsigned int index)
+static inline void extmem_add_lanes(const struct extmem_page *page, struct extmem_figures *types,
+				    unsigned int nr_types)
 {
-	const struct extmem_page_type *type = &page->types[index];
-	struct extmem_figures sums = extmem_page_lanes(page, index);
+	/* Pairs with the process's release store, which follows the lane's first value. */
+	u32 i, nr_lanes = smp_load_acquire(&page->nr_lanes);
 
-	sums.bytes += READ_ONCE(type->bytes);
-	sums.bytes += READ_ONCE(type->remote_bytes);
-	sums.objects += READ_ONCE(type->objects);
-	/* Pairs with the subtraction by which a thread gives up an object. */
-	sums.objects += smp_load_acquire(&type->remote_objects);
-	return (struct extmem_figures){ extmem_bounded(sums.bytes), extmem_bounded(sums.objects) };
+	for (i = 0; i < nr_lanes && i < EXTMEM_PAGE_LANES; i++) {
+		/* Pairs with the store by which a thread gives up an object. */
+		s32 lane = smp_load_acquire(&page->types[EXTMEM_LANE_SLOT(i)].lane);
+		unsigned int index = extmem_lane_type(lane);
+
+		if (index < nr_types) {
+			index = array_index_nospec(index, EXTMEM_PAGE_TYPES);
+			types[index].bytes += extmem_lane_bytes(lane);
+			types[index].objects += extmem_lane_objects(lane);
+		}
+	}
+}
+
+/* Returns the number of types, having read each one's figures, from 0 to EXTMEM_UNLIMITED. */
+static inline unsigned int extmem_page_figures(const struct extmem_page *page,
+					       struct extmem_figures types[EXTMEM_PAGE_TYPES])
+{
+	unsigned int i, nr_types = extmem_page_nr_types(page);
+
+	for (i = 0; i < nr_types; i++) {
+		const struct extmem_page_type *type = &page->types[i];
+
+		types[i].bytes = (u64)READ_ONCE(type->bytes) + READ_ONCE(type->remote_bytes);
+		/* Pairs with the subtraction by which a thread gives up an object. */
+		types[i].objects = smp_load_acquire(&type->remote_objects);
+		types[i].objects += READ_ONCE(type->objects);
+	}
+	extmem_add_lanes(page, types, nr_types);
+	for (i = 0; i < nr_types; i++) {
+		types[i].bytes = extmem_bounded(types[i].bytes);
+		types[i].objects = extmem_bounded(types[i].objects);
+	}
+	return nr_types;
 }
 
 static inline void extmem_sums_add(struct extmem_sums *sums, u32 flags, struct extmem_figures type)
@@ -98,12 +103,12 @@ static inline void extmem_sums_add(struct extmem_sums *sums, u32 flags, struct e
 
 static inline void extmem_page_sums(const struct extmem_page *page, struct extmem_sums *sums)
 {
-	unsigned int i, nr_types = extmem_page_nr_types(page);
+	struct extmem_figures types[EXTMEM_PAGE_TYPES];
+	unsigned int i, nr_types = extmem_page_figures(page, types);
 
 	memset(sums, 0, sizeof(*sums));
 	for (i = 0; i < nr_types; i++)
-		extmem_sums_add(sums, READ_ONCE(page->types[i].flags),
-				extmem_page_figures(page, i));
+		extmem_sums_add(sums, READ_ONCE(page->types[i].flags), types[i]);
 }
 
 static inline u64 extmem_page_total(const struct extmem_page *page)

@@ -7,6 +7,7 @@
 
 #include <linux/atomic.h>
 #include <linux/minmax.h>
+#include <linux/nospec.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/time64.h>
@@ -38,6 +39,8 @@ typedef __INT64_TYPE__ s64;
 #define READ_ONCE(x)	__atomic_load_n(&(x), __ATOMIC_RELAXED)
 /* Each use names the store that it pairs with. */
 #define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
+
+#define array_index_nospec(index, size)	((void)(size), (index))
 
 #define min_t(type, a, b)	({ type _a = (a), _b = (b); _a < _b ? _a : _b; })
 #define max_t(type, a, b)	({ type _c = (a), _d = (b); _c > _d ? _c : _d; })

@@ -69,19 +69,19 @@ void extmem_row_set_process(struct extmem_row *row, const struct extmem_process 
 static void copy_types(struct extmem_row *row, const struct extmem_page *page,
 		       struct extmem_sums *sums)
 {
+	struct extmem_figures figures[EXTMEM_PAGE_TYPES];
 	unsigned int i;
 
-	row->nr_types = extmem_page_nr_types(page);
+	row->nr_types = extmem_page_figures(page, figures);
 	for (i = 0; i < row->nr_types; i++) {
 		const struct extmem_page_type *shared = &page->types[i];
-		struct extmem_figures figures = extmem_page_figures(page, i);
 		struct extmem_row_type *type = &row->types[i];
 
 		extmem_page_name(type->name, shared->name);
 		type->flags = READ_ONCE(shared->flags) & EXTMEM_TYPE_F_UNCOUNTED;
-		type->bytes = figures.bytes;
-		type->objects = figures.objects;
-		extmem_sums_add(sums, type->flags, figures);
+		type->bytes = figures[i].bytes;
+		type->objects = figures[i].objects;
+		extmem_sums_add(sums, type->flags, figures[i]);
 	}
 }
 

@@ -21,16 +21,17 @@ static json_t *parse_name(const char *shared)
 
 static json_t *parse_types(const struct extmem_page *page)
 {
+	struct extmem_figures figures[EXTMEM_PAGE_TYPES];
+	unsigned int nr_types = extmem_page_figures(page, figures);
 	json_t *types = json_array();
 
-	for (unsigned int i = 0; i < extmem_page_nr_types(page); i++) {
+	for (unsigned int i = 0; i < nr_types; i++) {
 		const struct extmem_page_type *slot = &page->types[i];
-		struct extmem_figures figures = extmem_page_figures(page, i);
 		json_t *type = json_pack("{sosb}", "name", parse_name(slot->name), "uncounted",
 					 slot->flags & EXTMEM_TYPE_F_UNCOUNTED);
 
-		set_number(type, "bytes", figures.bytes);
-		set_number(type, "objects", figures.objects);
+		set_number(type, "bytes", figures[i].bytes);
+		set_number(type, "objects", figures[i].objects);
 		json_array_append_new(types, type);
 	}
 	return types;

@@ -23,12 +23,17 @@ static uint64_t size_of(int i)
 	return i % 7 ? 1 + i * 523 : 256 * KiB - 1 + i % 3;
 }
 
+static struct extmem_type *numbered_type(int number)
+{
+	return type_in(rt.heap, (char[]){ '0' + number, 0 }, (struct extmem_type_opts){ 0 });
+}
+
 static void start_heap(void)
 {
 	rt.opts.headroom = 64 * GiB;
 	runtime_start(&rt);
 	for (int i = 0; i < TYPES; i++)
-		types[i] = type_in(rt.heap, (char[]){ 'a' + i, 0 }, (struct extmem_type_opts){ 0 });
+		types[i] = numbered_type(i);
 }
 
 /* Each thread gets the charges that are @shift places on from its own. */
@@ -46,8 +51,10 @@ static void join_threads(void)
 
 static void *set_all(void *row)
 {
+	struct extmem_charge *charge = row;
+
 	for (int i = 0; i < CHARGES; i++)
-		must(extmem_set((struct extmem_charge *)row + i, types[i % TYPES], size_of(i)) >= 0);
+		must(extmem_set(&charge[i], types[i % TYPES], size_of(i)) >= 0);
 	return NULL;
 }
 
@@ -104,7 +111,7 @@ TEST(a_type_may_move_into_the_slot_of_a_lane)
 	start_heap();
 	on_thread(set_all, charges[0]);
 	for (int i = 1 + TYPES; i < EXTMEM_MAX_TYPES; i++)
-		type = type_in(rt.heap, (char[]){ 'A', '0' + i, 0 }, (struct extmem_type_opts){ 0 });
+		type = numbered_type(i);
 	extmem_set(&last, type, 77);
 	EXPECT_TRUE(each_type_has(1));
 	on_thread(release_all, charges[0]);
@@ -133,6 +140,32 @@ TEST(small_charges_add_up_to_a_request)
 	EXPECT_GE(kib, 4 * 1024 - 8);
 	EXPECT_LE(kib, 4 * 1024 + 512);
 	EXPECT_EQ(0, stats().bytes);
+	runtime_end(&rt);
+}
+
+/* The small releases fill the lane's count of objects, and so carry the large charge out of it. */
+static void *grow_between_releases(void *status)
+{
+	for (int i = 0; i < THREADS && *(int *)status == EXTMEM_OK; i++) {
+		*(int *)status = make_garbage(200 * KiB);
+		release_all(charges[i]);
+	}
+	return NULL;
+}
+
+TEST(growth_is_seen_when_a_release_empties_the_lane)
+{
+	int status = EXTMEM_OK;
+
+	rt.opts.headroom = MiB;
+	runtime_start(&rt);
+	for (int i = 0; i < THREADS * CHARGES; i++)
+		extmem_set(&charges[i / CHARGES][i % CHARGES], rt.type, 1);
+	on_thread(grow_between_releases, &status);
+	EXPECT_EQ(EXTMEM_PENDING, status);
+	for (int i = 0; i < THREADS; i++)
+		release_all(charges[i]);
+	runtime_finalize(&rt);
 	runtime_end(&rt);
 }
 

@@ -53,6 +53,32 @@ static bool loop_until_bytes(uint64_t bytes)
 	return stats().bytes == bytes;
 }
 
+static enum extmem_answer slice_until_critical(struct runtime *runtime)
+{
+	if (runtime->request.level != EXTMEM_CRITICAL)
+		return EXTMEM_MORE;
+	runtime_finalize(runtime);
+	return EXTMEM_DONE;
+}
+
+TEST(charged_between_two_slices_uses_up_the_slack)
+{
+	struct frame frame = { 0 };
+
+	rt.opts.slice_ns = 1000;
+	rt.on_collect = slice_until_critical;
+	start();
+	make_garbage(5 * MiB);
+	extmem_poll(rt.heap);
+	lend(&frame);
+	frame.bytes = 100 * MiB;
+	frame.refs--;
+	extmem_dispatch(rt.heap);
+	EXPECT_EQ(EXTMEM_CRITICAL, rt.request.level);
+	extmem_release(&frame.charge);
+	runtime_end(&rt);
+}
+
 TEST(charged_after_the_check_and_not_before)
 {
 	struct frame frame = { 0 };

@@ -66,10 +66,9 @@ static bool add_remote(struct extmem_state *state, struct extmem_page_type *slot
 	note_size(state, slot, bytes);
 	if (slot->flags)
 		return false;
-	if (bytes < 0)
-		return unseen < -(int64_t)GRAIN;
-	return unseen > (int64_t)LOAD(state->tally.remote_step) ||
-	       LOAD(extmem_state_page(state)->trigger) == EXTMEM_TRIGGER_NOW;
+	/* Whatever the sign of @bytes, a lane may just have brought some of the other. */
+	return unseen < -(int64_t)GRAIN || unseen > (int64_t)LOAD(state->tally.remote_step) ||
+	       (bytes >= 0 && LOAD(extmem_state_page(state)->trigger) == EXTMEM_TRIGGER_NOW);
 }
 
 static bool add_own(struct extmem_state *state, struct extmem_page_type *slot, int64_t bytes,
@@ -114,7 +113,7 @@ void extmem_release_slow(struct extmem_charge *charge)
 		release_plain(old.slot, old.word);
 }
 
-/* Returns as extmem_charge_put(). */
+/* Returns as put(). */
 static bool settle(struct extmem_state *state, int64_t delta, bool large)
 {
 	if (large && delta < 0)
@@ -134,11 +133,8 @@ static bool resize(struct extmem_state *state, struct extmem_charge *charge, uin
 		      own ? add_own(state, slot, delta, 0) : add_remote(state, slot, delta));
 }
 
-/*
- * extmem_set() without its review, which may call wake. Returns whether
- * extmem_after_charge() is owed, or a negative errno.
- */
-int extmem_charge_put(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+/* Returns whether extmem_after_charge() is owed, or a negative errno. */
+static int put(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
 {
 	struct extmem_state *state = extmem_heap_state(type->heap);
 	struct extmem_page_type *slot;
@@ -164,6 +160,17 @@ int extmem_charge_put(struct extmem_charge *charge, struct extmem_type *type, ui
 	return add_remote(state, slot, bytes);
 }
 
+/* extmem_set() without its review, which may call wake. Returns as put(). */
+int extmem_charge_put(struct extmem_charge *charge, struct extmem_type *type, uint64_t bytes)
+{
+	int ret = put(charge, type, bytes);
+
+	/* A caller may leave the review to the next safe point. */
+	if (ret > 0)
+		STORE(extmem_heap_last_state(type->heap)->signal.may_skip_review, false);
+	return ret;
+}
+
 static NOINLINE int set_and_review(struct extmem_charge *charge, struct extmem_type *type,
 				   uint64_t bytes)
 {
@@ -173,7 +180,7 @@ static NOINLINE int set_and_review(struct extmem_charge *charge, struct extmem_t
 		extmem_release(charge);
 		return EXTMEM_OK;
 	}
-	ret = extmem_charge_put(charge, type, bytes);
+	ret = put(charge, type, bytes);
 	return ret > 0 ? extmem_after_charge(extmem_heap_last_state(type->heap)) : ret;
 }
 

@@ -94,10 +94,12 @@ struct extmem_state *extmem_heap_state(struct extmem_heap *heap)
 
 static bool has_charges(struct extmem_heap *heap)
 {
+	struct extmem_figures types[EXTMEM_PAGE_TYPES];
+
 	if (!extmem_state_live(extmem_heap_last_state(heap)))
 		return false;
-	for (unsigned int i = 0; i < heap->nr_types; i++)
-		if (extmem_page_figures(heap->page, i).objects)
+	for (unsigned int i = extmem_page_figures(heap->page, types); i--;)
+		if (types[i].objects)
 			return true;
 	return false;
 }

@@ -42,7 +42,7 @@ static void claim(struct extmem_state *state, struct extmem_page_type *slot)
 	STORE(lane->key, extmem_lane_key(slot));
 	lane->word = &page->types[EXTMEM_LANE_SLOT(page->nr_lanes)].lane;
 	STORE(*lane->word, empty_word(state, slot));
-	/* Pairs with extmem_page_lanes(). */
+	/* Pairs with extmem_add_lanes(). */
 	__atomic_store_n(&page->nr_lanes, page->nr_lanes + 1, __ATOMIC_RELEASE);
 }
 

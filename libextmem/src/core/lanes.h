@@ -81,12 +81,13 @@ static inline bool extmem_lane_take(struct extmem_lane *lane, uint64_t bytes)
 	word -= (int64_t)bytes * LANE_BYTE + LANE_OBJECT;
 	if (word != (int32_t)word)
 		return false;
-	/* Pairs with extmem_page_lanes(). */
+	/* Pairs with extmem_add_lanes(). */
 	__atomic_store_n(lane->word, word, __ATOMIC_RELEASE);
 	return true;
 }
 
-void extmem_lane_prepare(struct extmem_state *state, struct extmem_page_type *slot);
+void extmem_lane_prepare(struct extmem_state *state, struct extmem_page_type *slot)
+	__attribute__((nonnull));
 void extmem_lanes_close(struct extmem_lanes *lanes);
 
 #endif /* EXTMEM_CORE_LANES_H */

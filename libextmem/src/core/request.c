@@ -168,6 +168,7 @@ void extmem_review(struct extmem_state *state)
 	if (LOAD(state->heap->ended))
 		return;
 	do {
+		STORE(state->signal.may_skip_review, is_between_slices(state));
 		state->signal.heard = module_word(page);
 		total = extmem_tally_read(state, 0);
 		note_wait(state, total);
@@ -181,19 +182,19 @@ void extmem_review(struct extmem_state *state)
 		 */
 		full_barrier();
 	} while (state->signal.heard != module_word(page));
-	state->signal.was_between_slices = is_between_slices(state);
 	if (!state->signal.mutes)
 		state->heap->host->alarm(state);
 }
 
 /*
  * Before and after a call of collect. While a cycle runs in slices every charge reviews the
- * heap, so from one slice to the next only the module can have news.
+ * heap, so from one slice to the next only the module can have news. A budget depends on
+ * other heaps as well.
  */
 void extmem_review_at_safe_point(struct extmem_state *state)
 {
-	if (!is_between_slices(state) || !state->signal.was_between_slices ||
-	    state->signal.heard != module_word(extmem_state_page(state)))
+	if (!is_between_slices(state) || !LOAD(state->signal.may_skip_review) ||
+	    extmem_settings.budget || state->signal.heard != module_word(extmem_state_page(state)))
 		extmem_review(state);
 }
 

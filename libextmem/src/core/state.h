@@ -20,14 +20,12 @@ struct extmem_signal {
 	unsigned int mutes;	/* but not until every extmem_mute() has ended */
 	unsigned int wakes;	/* calls in flight */
 	pthread_cond_t wake_done;
-
-	/* At the last review. */
-	uint64_t heard;		/* a digest of the module's fields */
-	bool was_between_slices;
+	uint64_t heard;		/* a digest of the module's fields, at the last review */
 
 	/* Read without the lock. */
 	uint64_t due;		/* when the core next needs a dispatch: 0 for now, or NEVER */
 	uint64_t check_at;	/* likewise for tracked objects, under the records' lock */
+	bool may_skip_review;	/* see extmem_review_at_safe_point() */
 };
 
 struct extmem_state {

@@ -19,8 +19,11 @@ static uint64_t outside_gate(struct extmem_state *state)
 
 		STORE(state->tally.remote_seen[i], remote);
 		if (!page->types[i].flags)
-			bytes += remote + extmem_page_lanes(page, i).bytes;
+			bytes += remote;
 	}
+	/* An uncounted type gets no lane. */
+	for (unsigned int i = 0; i < page->nr_lanes; i++)
+		bytes += extmem_lane_bytes(LOAD(page->types[EXTMEM_LANE_SLOT(i)].lane));
 	return bytes;
 }
 

@@ -82,18 +82,17 @@ int extmem_type_stats(struct extmem_heap *heap, unsigned int index, struct extme
 {
 	struct extmem_state *state = extmem_heap_state(heap);
 	struct extmem_type_stats stats;
-	struct extmem_figures figures;
+	struct extmem_figures figures[EXTMEM_PAGE_TYPES];
 
 	if (!state)
 		return -ESHUTDOWN;
-	if (index >= extmem_page_nr_types(extmem_state_page(state)))
+	if (index >= extmem_page_figures(extmem_state_page(state), figures))
 		return -ENOENT;
-	figures = extmem_page_figures(extmem_state_page(state), index);
 	stats = (struct extmem_type_stats){
 		.name = heap->types[index].name,
 		.flags = heap->types[index].opts.flags,
-		.bytes = figures.bytes,
-		.objects = figures.objects,
+		.bytes = figures[index].bytes,
+		.objects = figures[index].objects,
 	};
 	return extmem_copy_out(out, &stats, sizeof(stats));
 }
