@@ -127,6 +127,58 @@ TEST(hidden_garbage_is_bounded_and_pacing_alone_does_not_bound_it)
 	}
 }
 
+/* Takes a young beat from its proof through one collection, at which the level has moved. */
+static void prove_and_move(struct extmem_rule *rule, uint64_t *cpu_ns, int64_t moved)
+{
+	struct extmem_collection collection = { EXTMEM_YOUNG, FOUND_GARBAGE, .worth = 16 * MiB };
+
+	rule->beat[EXTMEM_YOUNG].credit = 0;
+	rule->beat[EXTMEM_YOUNG].hidden = 64 * MiB;
+	collection.level = rule->beat[EXTMEM_YOUNG].mark;
+	collection.cpu_ns = *cpu_ns += 100 * MS;
+	extmem_rule_look(rule, collection.level, *cpu_ns);
+	collection.level += 4 * MiB;
+	must(extmem_rule_look(rule, collection.level, *cpu_ns) == EXTMEM_YOUNG);
+	extmem_rule_collected(rule, &collection);
+	collection.level += moved;
+	extmem_rule_collected(rule, &collection);
+}
+
+static struct extmem_beat *listen_at(struct extmem_rule *rule, uint64_t level)
+{
+	struct extmem_collection collection = { EXTMEM_YOUNG, FOUND_GARBAGE, level, 0, 16 * MiB };
+
+	extmem_rule_start(rule, 0, 0);
+	extmem_rule_collected(rule, &collection);
+	return &rule->beat[EXTMEM_YOUNG];
+}
+
+TEST(a_new_proof_does_not_undo_what_a_miss_has_taught)
+{
+	struct extmem_rule rule;
+	struct extmem_beat *beat = listen_at(&rule, 64 * MiB);
+	uint64_t cpu_ns = 0;
+
+	prove_and_move(&rule, &cpu_ns, 0);
+	EXPECT_EQ(15 * MS, beat->period_ns);
+	prove_and_move(&rule, &cpu_ns, 8 * MiB);
+	EXPECT_EQ(9 * MS, beat->period_ns);
+	prove_and_move(&rule, &cpu_ns, 0);
+	EXPECT_EQ(9 * MS, beat->period_ns);
+}
+
+TEST(the_clock_stops_only_when_most_of_the_memory_is_given_back)
+{
+	struct extmem_rule rule;
+	struct extmem_beat *beat = listen_at(&rule, 64 * MiB);
+	uint64_t cpu_ns = 0;
+
+	prove_and_move(&rule, &cpu_ns, -16 * (int64_t)MiB);
+	EXPECT_GT(beat->credit, 0);
+	prove_and_move(&rule, &cpu_ns, -48 * (int64_t)MiB);
+	EXPECT_EQ(0, beat->credit);
+}
+
 TEST(a_healthy_service_gets_three_full_collections_at_most)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {

@@ -283,6 +283,9 @@ void extmem_meter_collected(struct extmem_watch *watch, enum extmem_finding find
 
 	extmem_lock(state);
 	state->pace.metered = true;
+	/* An allocator that gives back what our collections freed makes a fall, but no swing. */
+	if (freed)
+		state->swing.size = 0;
 	state->cycle.freed_unseen =
 		freed || (finding == FOUND_GARBAGE && state->cycle.request.kind == EXTMEM_YOUNG);
 	extmem_unlock(state);

@@ -6,6 +6,7 @@
 #define NOISE		(2 * MiB)
 #define MIN_WORTH	(16 * MiB)
 #define MIN_PERIOD_NS	(MSEC / 4)
+#define MAX_CORRECTION	5
 #define MAX_CREDIT	4096
 /* A new high in spite of the clock adds this many misses, and a quiet beat takes one away. */
 #define MISS		2
@@ -14,6 +15,8 @@
 #define MAX_HOLES	(256 * MiB)
 
 static const unsigned int first_credit[] = { [EXTMEM_YOUNG] = 16, [EXTMEM_FULL] = 4 };
+/* A fast beat comes several times for each piece of garbage, and a young one costs little. */
+static const unsigned int empties_allowed[] = { [EXTMEM_YOUNG] = 8, [EXTMEM_FULL] = 0 };
 
 static void restart(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 {
@@ -64,6 +67,17 @@ static void follow(struct extmem_beat *beat, uint64_t level, uint64_t cpu_ns)
 		beat->flat_until = cpu_ns;
 }
 
+/* Each miss has cost a new high, so what the misses took off the last period stays off. */
+static void set_period(struct extmem_beat *beat, uint64_t flat_ns)
+{
+	/* The stretch took @hidden bytes to fill. Leave a margin, and use only @worth. */
+	uint64_t ns = scale(flat_ns, MIN(beat->worth, beat->hidden), beat->hidden) / 5 * 3;
+	uint64_t corrected = beat->period_ns ? scale(ns, beat->period_ns, beat->proven_ns) : ns;
+
+	beat->proven_ns = MAX(ns, MIN_PERIOD_NS);
+	beat->period_ns = MAX(MAX(corrected, ns / MAX_CORRECTION), MIN_PERIOD_NS);
+}
+
 /* Returns whether the level is at a new high that calls for a collection. */
 static bool take_high(struct extmem_beat *beat, enum extmem_kind kind, uint64_t level)
 {
@@ -79,9 +93,7 @@ static bool take_high(struct extmem_beat *beat, enum extmem_kind kind, uint64_t 
 	}
 	beat->grant = clamp(4UL * beat->grant, first_credit[kind], MAX_CREDIT);
 	beat->credit = beat->grant;
-	/* The stretch took @hidden bytes to fill. Leave a margin, and use only @worth. */
-	beat->period_ns = scale(flat_ns, MIN(beat->worth, beat->hidden), beat->hidden) / 5 * 3;
-	beat->period_ns = MAX(beat->period_ns, MIN_PERIOD_NS);
+	set_period(beat, flat_ns);
 	beat->hidden += level - beat->mark;
 	beat->proving = true;
 	return true;
@@ -184,12 +196,14 @@ static unsigned int max_misses(const struct extmem_collection *collection)
 static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
 	uint64_t rise = minus(collection->level, beat->mark);
+	uint64_t fall = minus(beat->top, collection->level);
 
-	/* The allocator has given the memory back, so growth will show again. */
-	if (minus(beat->top, collection->level) >= beat->worth / 2) {
+	/* The allocator has given most of the memory back, so growth will show again. */
+	if (fall >= MAX(beat->worth, beat->hidden) / 2) {
 		stop(beat);
 		return true;
 	}
+	beat->hidden = minus(beat->hidden, fall);
 	if (beat->proving)
 		return false;
 	/* On a fast clock a live set grows by less than the noise, but as fast as it did before. */
@@ -244,7 +258,8 @@ bool extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collect
 		beat->credit = 0;
 		beat->listening = false;
 	}
-	if (collection->finding == FOUND_NOTHING) {
+	beat->empties = collection->finding == FOUND_NOTHING ? beat->empties + 1 : 0;
+	if (beat->empties > empties_allowed[collection->kind]) {
 		beat->credit /= 2;
 		if (!beat->credit && collection->kind == EXTMEM_FULL)
 			stop(beat);

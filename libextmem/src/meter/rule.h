@@ -46,9 +46,11 @@ struct extmem_beat {
 	bool listening;
 	uint64_t proof_ns;	/* the shortest flat stretch that proves anything */
 	bool proving;		/* a proof has asked for the next collection */
+	uint64_t proven_ns;	/* the period that the last proof called for */
 	uint64_t period_ns;
 	unsigned int credit, grant;
 	unsigned int misses;
+	unsigned int empties;	/* collections in a row that found nothing */
 	unsigned int doubt;	/* collections until the clock may start with no proof */
 	unsigned int next_doubt;
 };
