@@ -215,6 +215,27 @@ TEST(new_highs_prove_nothing_in_a_program_whose_memory_comes_and_goes_by_itself)
 	}
 }
 
+/* Of ten full collections that lower nothing, after one that took the level from 32 to 16 MiB. */
+static int excused_after_a_fall(enum extmem_finding finding, uint64_t swing)
+{
+	struct extmem_collection collection = { EXTMEM_FULL, finding, 16 * MiB, .swing = swing };
+	struct extmem_rule rule;
+	int excused = 0;
+
+	extmem_rule_start(&rule, 32 * MiB, 0);
+	extmem_rule_collected(&rule, &collection);
+	for (int i = 0; i < 10; i++)
+		excused += extmem_rule_collected(&rule, &collection);
+	return excused;
+}
+
+TEST(memory_that_comes_back_late_excuses_collections_that_seem_futile)
+{
+	EXPECT_EQ(7, excused_after_a_fall(FOUND_GARBAGE, 0));
+	EXPECT_EQ(0, excused_after_a_fall(FOUND_GARBAGE, 16 * MiB));
+	EXPECT_EQ(0, excused_after_a_fall(FOUND_UNKNOWN, 0));
+}
+
 TEST(collections_stop_when_the_garbage_does)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {

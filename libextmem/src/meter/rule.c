@@ -226,6 +226,14 @@ static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *
 	return false;
 }
 
+/* The level is below what the last collection left, by more than ever goes by itself. */
+static bool shows_late_return(const struct extmem_beat *beat,
+			      const struct extmem_collection *collection)
+{
+	return collection->finding == FOUND_GARBAGE &&
+	       minus(beat->mark, collection->level) > MAX(NOISE, collection->swing);
+}
+
 /* A collection by which the level @held excuses a later full one by which it does not. */
 static bool is_trusted(struct extmem_rule *rule, const struct extmem_collection *collection,
 		       bool held)
@@ -246,6 +254,8 @@ bool extmem_rule_collected(struct extmem_rule *rule, const struct extmem_collect
 	struct extmem_beat *beat = &rule->beat[collection->kind];
 	bool held = false;
 
+	if (shows_late_return(beat, collection))
+		rule->trust = MAX_TRUST;
 	/* A runtime may answer the young beat with a full collection. */
 	if (beat != young && young->credit)
 		held = keep_time(young, collection);

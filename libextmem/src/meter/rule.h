@@ -58,7 +58,7 @@ struct extmem_beat {
 struct extmem_rule {
 	struct extmem_beat beat[2];	/* by kind */
 	bool asked;			/* and no collection has ended since */
-	unsigned int trust;		/* recent beats by which the clock held the level */
+	unsigned int trust;		/* recent signs that collections free unseen memory */
 };
 
 void extmem_rule_start(struct extmem_rule *rule, uint64_t level, uint64_t cpu_ns);
