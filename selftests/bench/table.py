@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import resource
 import subprocess
 from collections.abc import Sequence
 from statistics import median
@@ -22,6 +23,14 @@ def instructions(command: Sequence[str], **env: str) -> int:
     done = subprocess.run(["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null", *command],
                           check=True, capture_output=True, text=True, env=os.environ | env)
     return int(re.findall(r"Collected : (\d+)", done.stderr)[0])
+
+
+def cpu_seconds(command: Sequence[str], folder: str | None = None, **env: str) -> float:
+    """Of the command and all its children, so a profiler's own helper counts."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True, capture_output=True, cwd=folder, env=os.environ | env)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def interleave(commands: dict[str, list[str]], rounds: int, **env: str) -> dict[str, Runs]:

@@ -2,13 +2,11 @@
 """What the preload costs: instructions in a program that does little but allocate, and a start."""
 
 import os
-import resource
-import subprocess
 import time
 from tempfile import TemporaryDirectory
 from statistics import median
 
-from table import instructions, show, verdict
+from table import cpu_seconds, instructions, show, verdict
 
 PRELOADED = {"LD_PRELOAD": os.environ["EXTMEM_BUILD"] + "/lib/libextmem-preload.so"}
 TREES = "selftests/preload/trees.lua"
@@ -35,14 +33,6 @@ def allocating() -> None:
     show("Programs that do little but allocate, by callgrind", rows)
 
 
-def cpu_seconds(command: list[str], env: dict[str, str], folder: str) -> float:
-    """Of the command and all its children, so a profiler's own helper counts."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, capture_output=True, cwd=folder, env=os.environ | env)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def beside_profilers() -> None:
     jemalloc = {"LD_PRELOAD": "libjemalloc.so.2"}
     ways: dict[str, tuple[list[str], dict[str, str]]] = {
@@ -53,8 +43,8 @@ def beside_profilers() -> None:
     rows = [["program", "plain, s", "extmem", "heaptrack", "jemalloc's profiler"]]
     for name, command in PROFILED.items():
         with TemporaryDirectory() as folder:
-            rounds = [{way: cpu_seconds(prefix + command, env, folder) for way, (prefix, env) in ways.items()}
-                      for _ in range(ROUNDS)]
+            rounds = [{way: cpu_seconds(prefix + command, folder, **env)
+                       for way, (prefix, env) in ways.items()} for _ in range(ROUNDS)]
         best = {way: min(times[way] for times in rounds) for way in ways}
         pairs = [("extmem", "plain"), ("heaptrack", "plain"), ("profiler", "jemalloc")]
         rows.append([name, f"{best['plain']:.2f}", *(f"{best[way] / best[base]:.2f}" for way, base in pairs)])
