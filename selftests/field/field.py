@@ -172,7 +172,7 @@ def run_variant(name: str, programs: list[Program], rounds: int) -> list[str]:
 
 def run_in_guest(programs: list[Program]) -> list[str]:
     """The guest runs this script. Its table passes through, and its misses come back."""
-    command = [str(HERE.parent / "vm/run"), "--timeout", str(300 * len(programs)), "--",
+    command = [str(HERE.parent / "vm/run"), "--full-cpu", "--timeout", str(300 * len(programs)), "--",
                sys.executable, "-B", str(Path(__file__).resolve()), "--variants", "limit",
                "--programs", *(program.name for program in programs)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as guest:
