@@ -43,6 +43,24 @@ TEST(a_notification_makes_a_client_that_sleeps_in_poll_collect)
 	end_child(pid);
 }
 
+TEST(a_request_that_came_before_the_descriptor_was_made_is_not_lost)
+{
+	runtime_start(&rt);
+	make_garbage(MiB);
+	ASSERT_EQ(0, query(EXTMEM_CMD_COLLECT, 0, EXTMEM_A_PID, getpid()));
+	EXPECT_TRUE(readable_within(5000));
+}
+
+TEST(a_request_survives_a_reservation_that_reads_its_message)
+{
+	runtime_start(&rt);
+	make_garbage(MiB);
+	ASSERT_FALSE(readable_within(0));
+	ASSERT_EQ(0, query(EXTMEM_CMD_COLLECT, 0, EXTMEM_A_PID, getpid()));
+	ASSERT_EQ(0, extmem_reserve(rt.heap, MiB));
+	EXPECT_TRUE(loop_until_collections(1));
+}
+
 TEST(reserve_gives_the_same_room_to_only_one_of_two_processes)
 {
 	pid_t pid;

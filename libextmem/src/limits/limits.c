@@ -136,8 +136,14 @@ bool extmem_limits_claim(struct extmem_limits *limits, uint64_t bytes)
 void extmem_limits_receive(struct extmem_limits *limits, struct extmem_state *state)
 {
 	extmem_link_receive(&limits->link);
-	if (limits->reading.registered != !!limits->link.family)
+	if (limits->reading.registered != !!limits->link.family) {
 		extmem_limits_look(limits, state, LOOK_ROUTINE);
+		return;
+	}
+	/* A message that has been read wakes nobody, so take its request from the page now. */
+	extmem_lock(state);
+	extmem_review(state);
+	extmem_unlock(state);
 }
 
 static bool has_answered(struct extmem_limits *limits, uint64_t total)
