@@ -66,8 +66,14 @@ end
 # Each thread makes garbage until the exception reaches it, so a lost one is a hang.
 def interrupted(count)
   Integer(count).times do
-    thread = Thread.new { loop { block } }
-    sleep 0.001
+    looping = false
+    thread = Thread.new do
+      loop do
+        looping = true
+        block
+      end
+    end
+    sleep 0.001 until looping
     thread.raise(StopIteration)
     thread.join
   end
