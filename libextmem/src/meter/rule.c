@@ -153,11 +153,17 @@ static uint64_t proof_ns(const struct extmem_beat *beat)
 	return scale(beat->ns_per_mib, 2 * NOISE + beat->worth / 16, MiB);
 }
 
+/* It costs little, or is known to have been of use. */
+static bool is_cheap(const struct extmem_collection *collection)
+{
+	return collection->kind == EXTMEM_YOUNG || collection->finding == FOUND_GARBAGE;
+}
+
 /* A collection that growth brought about. */
 static void learn(struct extmem_beat *beat, const struct extmem_collection *collection)
 {
 	uint64_t top = MAX(beat->top, collection->level), growth = minus(top, beat->mark);
-	bool cheap = collection->kind == EXTMEM_YOUNG || collection->finding == FOUND_GARBAGE;
+	bool cheap = is_cheap(collection);
 
 	if (growth < NOISE)
 		return;
@@ -221,6 +227,9 @@ static bool keep_time(struct extmem_beat *beat, const struct extmem_collection *
 		stop_clock(beat);
 		beat->proof_ns = proof_ns(beat);
 		beat->next_doubt = MIN(2 * beat->next_doubt + 1, MAX_CREDIT);
+		/* Threads that sweep after a collection can fake a proof, again and again. */
+		if (!is_cheap(collection))
+			beat->proof_ns *= beat->next_doubt + 1;
 		beat->doubt = beat->next_doubt - (collection->kind == EXTMEM_YOUNG);
 	}
 	return false;
