@@ -66,14 +66,9 @@ end
 # Each thread makes garbage until the exception reaches it, so a lost one is a hang.
 def interrupted(count)
   Integer(count).times do
-    looping = false
-    thread = Thread.new do
-      loop do
-        looping = true
-        block
-      end
-    end
-    sleep 0.001 until looping
+    made = 0
+    thread = Thread.new { loop { block.then { made += 1 } } }
+    sleep 0.001 while made.zero?
     thread.raise(StopIteration)
     thread.join
   end
