@@ -191,8 +191,10 @@ static bool grew_since_answer(const struct extmem_heap *heap, u64 room, u64 fall
  */
 static bool is_resting(const struct extmem_heap *heap, const struct extmem_group *domain, u64 now)
 {
+	u64 roomless_ns = domain->measured_at - domain->had_room_at;
+
 	return heap->process->anon < heap->answer.peak + EXTMEM_MIN_GRANT &&
-	       now - heap->answer.at < (now - domain->had_room_at) / REST_DIVISOR;
+	       now - heap->answer.at < roomless_ns / REST_DIVISOR;
 }
 
 /* Under a soft limit, a process is asked no more often than a heap meets its ceiling. */
