@@ -85,11 +85,11 @@ static void repeat_if_due(struct extmem_heap *heap, u64 now)
 }
 
 /* Repeats need no answer of their own, or a slow collector might never catch up with them. */
-static bool has_answered(const struct extmem_heap *heap)
+bool extmem_ask_is_answered(const struct extmem_heap *heap)
 {
 	u32 awaited = heap->request.awaited, served = READ_ONCE(heap->page->served);
 
-	return served - awaited <= extmem_heap_asked(heap) - awaited;
+	return heap->request.deadline && served - awaited <= extmem_heap_asked(heap) - awaited;
 }
 
 static void take_answer(struct extmem_heap *heap, u64 now)
@@ -125,7 +125,7 @@ void extmem_ask_check_answer(struct extmem_heap *heap, u64 now)
 
 	if (!request->deadline)
 		follow_answer(heap, now);
-	else if (has_answered(heap))
+	else if (extmem_ask_is_answered(heap))
 		take_answer(heap, now);
 	else
 		request->stalled = now > request->deadline;

@@ -46,7 +46,8 @@ void extmem_episode_prepare(struct extmem_group *group, u64 now)
 
 static pid_t collector_of(const struct extmem_heap *heap)
 {
-	return READ_ONCE(heap->page->collector);
+	/* Pairs with the release by which a heap clears it, once its answer is in the page. */
+	return smp_load_acquire(&heap->page->collector);
 }
 
 /* A process whose code has been evicted is slow to reach a safe point, and to collect. */
@@ -133,13 +134,20 @@ static void name_parties(struct extmem_group *domain)
 	extmem_net_set_parties(domain->net, parties, count);
 }
 
+/* The room may come from a collection that has ended since the sample, so this reads the page. */
+static bool has_collected_since(const struct extmem_heap *heap, u64 began_at)
+{
+	return collector_of(heap) || extmem_ask_is_answered(heap) ||
+	       READ_ONCE(heap->page->stats.collections) != heap->collections ||
+	       heap->answer.at >= began_at || heap->process->collected_at >= began_at;
+}
+
 static bool has_collected(struct extmem_group *domain, u64 began_at)
 {
 	struct extmem_heap *heap;
 
 	for (heap = extmem_heap_first(domain); heap; heap = extmem_heap_next(heap, domain))
-		if (extmem_heap_alive(heap) && (collector_of(heap) || heap->answer.at >= began_at ||
-						heap->process->collected_at >= began_at))
+		if (extmem_heap_alive(heap) && has_collected_since(heap, began_at))
 			return true;
 	return false;
 }

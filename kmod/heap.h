@@ -59,6 +59,7 @@ struct extmem_heap {
 	/* The sampler's. */
 	struct extmem_report report;
 	u64 changed_at;
+	u64 collections;	/* as the page counts them */
 	struct extmem_request request;
 	struct extmem_answer answer;
 	struct extmem_reservation reservation;

@@ -54,7 +54,8 @@ static void read_process(struct extmem_process *process, u64 now)
 			heap->changed_at = now;
 		process->charged = min(process->charged + heap->report.total, EXTMEM_UNLIMITED);
 		held = min(held + extmem_share_held(&heap->report), EXTMEM_UNLIMITED);
-		collections += READ_ONCE(heap->page->stats.collections);
+		heap->collections = READ_ONCE(heap->page->stats.collections);
+		collections += heap->collections;
 	}
 	extmem_process_measure(process);
 	process->uncharged = extmem_policy_minus(process->anon, process->charged);

@@ -26,14 +26,23 @@ FIXTURE_TEARDOWN(holds)
 
 #define gained(key)	(summary_value(#key) - self->key)
 
-/* Returns the number of kills. */
-static int play(struct scene *scene, int hogs)
+/* Returns the number of kills. The hogs may be done before their episode is counted. */
+static int await_outcome(struct scene *scene, int hogs)
 {
+	uint64_t episodes = summary_value("episodes");
 	int kills;
 
 	start_collector(scene);
 	start_hogs(scene, hogs);
 	kills = await_hogs(scene);
+	must(eventually(summary_value("episodes") > episodes));
+	return kills;
+}
+
+static int play(struct scene *scene, int hogs)
+{
+	int kills = await_outcome(scene, hogs);
+
 	end_scene(scene);
 	return kills;
 }
@@ -43,9 +52,7 @@ TEST_F(holds, a_collection_averts_the_kill_and_that_is_shown)
 	struct scene scene = { .cgroup = "saved", .collects = true, .cost_ms = 300 };
 
 	start_tracing();
-	start_collector(&scene);
-	start_hogs(&scene, 8);
-	EXPECT_EQ(0, await_hogs(&scene));
+	EXPECT_EQ(0, await_outcome(&scene, 8));
 	stop_tracing();
 	EXPECT_EQ(1, gained(episodes));
 	EXPECT_EQ(1, gained(kills_averted));
@@ -107,12 +114,8 @@ TEST_F(holds, the_time_after_the_tasks_are_let_go_is_not_counted)
 {
 	struct scene scene = { .cgroup = "lingers", .collects = true, .linger_ms = 1500 };
 
-	start_collector(&scene);
-	start_hogs(&scene, 1);
-	EXPECT_EQ(0, await_hogs(&scene));
-	EXPECT_TRUE(eventually(gained(episodes)));
+	EXPECT_EQ(0, play(&scene, 1));
 	EXPECT_LT(gained(held_ns), scene.linger_ms * 1000000ULL);
-	end_scene(&scene);
 }
 
 /* A hog that has its part, or is killed, is replaced. */

@@ -234,7 +234,7 @@ void extmem_cycle_close(struct extmem_state *state)
 		served += cycle->heard[ask];
 	if (cycle->done == EXTMEM_FULL)
 		STORE(extmem_state_page(state)->served, served);
-	STORE(extmem_state_page(state)->collector, 0);
+	__atomic_store_n(&extmem_state_page(state)->collector, 0, __ATOMIC_RELEASE);
 	if (cycle->needs_full)
 		extmem_cycle_arm(state, EXTMEM_FULL, EXTMEM_CRITICAL, cycle->request.reason);
 }
