@@ -25,12 +25,18 @@ def instructions(command: Sequence[str], **env: str) -> int:
     return int(re.findall(r"Collected : (\d+)", done.stderr)[0])
 
 
-def cpu_seconds(command: Sequence[str], folder: str | None = None, **env: str) -> float:
-    """Of the command and all its children, so a profiler's own helper counts."""
+def timed(command: Sequence[str], folder: str | None = None, **env: str) -> tuple[float, bytes]:
+    """Its CPU seconds and its output. Children count, so a profiler's own helper does."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, capture_output=True, cwd=folder, env=os.environ | env)
+    done = subprocess.run(command, check=True, capture_output=True, cwd=folder, env=os.environ | env)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stdout + done.stderr
+
+
+def least_cpu(commands: dict[str, list[str]], rounds: int, folder: str | None = None) -> dict[str, float]:
+    """The least CPU seconds of each command, in interleaved runs."""
+    runs = [{name: timed(command, folder)[0] for name, command in commands.items()} for _ in range(rounds)]
+    return {name: min(times[name] for times in runs) for name in commands}
 
 
 def interleave(commands: dict[str, list[str]], rounds: int, **env: str) -> dict[str, Runs]:

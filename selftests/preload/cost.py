@@ -6,7 +6,7 @@ import time
 from tempfile import TemporaryDirectory
 from statistics import median
 
-from table import cpu_seconds, instructions, show, verdict
+from table import instructions, least_cpu, show, verdict
 
 PRELOADED = {"LD_PRELOAD": os.environ["EXTMEM_BUILD"] + "/lib/libextmem-preload.so"}
 TREES = "selftests/preload/trees.lua"
@@ -34,18 +34,16 @@ def allocating() -> None:
 
 
 def beside_profilers() -> None:
-    jemalloc = {"LD_PRELOAD": "libjemalloc.so.2"}
-    ways: dict[str, tuple[list[str], dict[str, str]]] = {
-        "plain": ([], {}), "extmem": ([], PRELOADED), "heaptrack": (["heaptrack", "--raw"], {}),
-        "jemalloc": ([], jemalloc),
-        "profiler": ([], jemalloc | {"MALLOC_CONF": "prof:true,lg_prof_sample:18"}),
+    jemalloc = ["LD_PRELOAD=libjemalloc.so.2"]
+    ways = {
+        "plain": [], "extmem": [f"LD_PRELOAD={PRELOADED['LD_PRELOAD']}"], "heaptrack": ["heaptrack", "--raw"],
+        "jemalloc": jemalloc, "profiler": [*jemalloc, "MALLOC_CONF=prof:true,lg_prof_sample:18"],
     }
     rows = [["program", "plain, s", "extmem", "heaptrack", "jemalloc's profiler"]]
     for name, command in PROFILED.items():
         with TemporaryDirectory() as folder:
-            rounds = [{way: cpu_seconds(prefix + command, folder, **env)
-                       for way, (prefix, env) in ways.items()} for _ in range(ROUNDS)]
-        best = {way: min(times[way] for times in rounds) for way in ways}
+            commands = {way: ["env", *prefix, *command] for way, prefix in ways.items()}
+            best = least_cpu(commands, ROUNDS, folder)
         pairs = [("extmem", "plain"), ("heaptrack", "plain"), ("profiler", "jemalloc")]
         rows.append([name, f"{best['plain']:.2f}", *(f"{best[way] / best[base]:.2f}" for way, base in pairs)])
     show(f"CPU time with each profiler, to that of its allocator alone: the least of {ROUNDS} runs", rows)

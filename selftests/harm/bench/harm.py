@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from drivers import DRIVERS, MODES, Driver
-from table import column, cpu_seconds, interleave, show, spread, verdict
+from table import column, interleave, least_cpu, show, spread, verdict
 
 HERE = Path(__file__).resolve().parent
 MARKS = {"ordinary": 2, "malloc": 3.5}
@@ -35,9 +35,8 @@ def instructions(driver: Driver, mode: str, kind: str, rounds: int) -> list[int]
 
 def cpu_ratios(driver: Driver, kind: str) -> dict[str, float]:
     """Callgrind slows a program and adds to its RSS. The meter reacts to both, so time it as well."""
-    runs = [{mode: cpu_seconds(driver.command(mode, work(driver), kind, 10 * ROUNDS[driver.name]))
-             for mode in ("plain", *MODES)} for _ in range(TIMED_RUNS)]
-    least = {mode: min(times[mode] for times in runs) for mode in runs[0]}
+    least = least_cpu({mode: driver.command(mode, work(driver), kind, 10 * ROUNDS[driver.name])
+                       for mode in ("plain", *MODES)}, TIMED_RUNS)
     return {mode: least[mode] / least["plain"] for mode in MODES}
 
 

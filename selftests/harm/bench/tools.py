@@ -8,7 +8,6 @@ instructions. Arguments choose tools. The status is 1 if a tool's output changed
 import hashlib
 import os
 import re
-import resource
 import shutil
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 import script_tools
 from drivers import BUILD, DRIVERS
-from table import show, spread, verdict
+from table import show, spread, timed, verdict
 
 TOP = Path(__file__).resolve().parents[3]
 ROUNDS = int(os.environ.get("ROUNDS", 9))
@@ -63,14 +62,11 @@ def run(command: list[str], folder: Path) -> tuple[float, str, int]:
     out, ledger = folder / "out", folder / "ledger"
     shutil.rmtree(out, ignore_errors=True)
     ledger.write_text("")
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(command, check=True, capture_output=True,
-                          env=os.environ | {"EXTMEM_LEDGER": str(ledger)})
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    printed = re.sub(rb"Time Elapsed .*", b"", done.stdout + done.stderr)
+    seconds, output = timed(command, EXTMEM_LEDGER=str(ledger))
+    printed = re.sub(rb"Time Elapsed .*", b"", output)
     written = [printed, *map(Path.read_bytes, filter(Path.is_file, sorted(out.rglob("*"))))]
     collections = sum(map(int, re.findall(r" collections=(\d+)", ledger.read_text())))
-    return sum(after[:2]) - sum(before[:2]), hashlib.sha256(b"".join(written)).hexdigest(), collections
+    return seconds, hashlib.sha256(b"".join(written)).hexdigest(), collections
 
 
 def row(name: str) -> list[str]:
