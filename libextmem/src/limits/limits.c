@@ -61,6 +61,17 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 	return true;
 }
 
+/*
+ * A heap that waits for a CPU may take its step when the others have taken the room. So all
+ * their steps together stay under an eighth of it, if the others are processes like this one.
+ */
+static uint64_t step_among_peers(const struct extmem_reading *reading)
+{
+	uint64_t peers = reading->resident ? reading->others / reading->resident : 0;
+
+	return extmem_ceiling_step(reading->room / MAX(peers / 4, 1));
+}
+
 /* With no module to say when the room shrinks, the heap has to look again by itself. */
 static void plan_next_look(struct extmem_limits *limits)
 {
@@ -72,8 +83,7 @@ static void plan_next_look(struct extmem_limits *limits)
 	reading->look_at = NEVER;
 	if (!reading->max_grant)
 		return;
-	reading->step = reading->room > PLENTY ? reading->room / 8 :
-						 extmem_ceiling_step(reading->room);
+	reading->step = reading->room > PLENTY ? reading->room / 8 : step_among_peers(reading);
 	reading->look_at = limits->read_at + MAX(extmem_policy_lasts_ns(reading->room), interval);
 	reading->look_if_empty = limits->vigilant;
 }
