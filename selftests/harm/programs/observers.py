@@ -32,7 +32,7 @@ def hooked(install, installed):
 def cprofile():
     with cProfile.Profile() as profile:
         churn()
-    return [figures[0] for (_, _, name), figures in pstats.Stats(profile).stats.items() if name == "__init__"]
+    return {name: figures[0] for (_, _, name), figures in pstats.Stats(profile).stats.items()}
 
 
 def timer():

@@ -127,7 +127,7 @@ static void reach(void *ctx, enum extmem_reach why)
 	gil = gil_take();
 	if (started && driver_runtime)
 		threads_reach(why);
-	PyGILState_Release(gil);
+	gil_release(gil);
 }
 
 static void pause_thread(void)
@@ -314,7 +314,7 @@ static void start_watching(void)
 	if (started && !driver_runtime && !create_runtime())
 		extmem_runtime_watch(driver_runtime);
 	Py_END_CRITICAL_SECTION();
-	PyGILState_Release(gil);
+	gil_release(gil);
 }
 
 /* For a program that has not asked for extmem itself: the preload's, or a watched one's child. */

@@ -54,6 +54,7 @@ EXTMEM_API void extmem_python_start(void);
 
 /* gil.c */
 PyGILState_STATE gil_take(void);
+void gil_release(PyGILState_STATE gil);
 bool add_pending_call(int (*function)(void *unused));
 
 /* line.c */

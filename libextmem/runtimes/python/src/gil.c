@@ -17,11 +17,6 @@
 /* The service thread may never get its turn, as in a child that native code has forked. */
 #define MAX_REPEATS	8
 
-static atomic_bool waiting, queued;
-static atomic_int repeats;
-
-static int step_aside(void *unused);
-
 /*
  * From 3.13 a thread that finds Python's queue locked lets go of the GIL, or lets a collection
  * begin, which line.c must not do inside malloc(). So no two calls of ours overlap.
@@ -39,6 +34,30 @@ bool add_pending_call(int (*function)(void *unused))
 	adder = 0;
 	return added;
 }
+
+#if FREE_THREADED
+/*
+ * Here the service thread runs a little Python, and a tool of sys.monitoring hears every thread.
+ * cProfile in 3.13 crashes if two call it at once. No tool hears a thread that is "tracing".
+ */
+PyGILState_STATE gil_take(void)
+{
+	PyGILState_STATE gil = PyGILState_Ensure();
+
+	PyThreadState_EnterTracing(PyThreadState_Get());
+	return gil;
+}
+
+void gil_release(PyGILState_STATE gil)
+{
+	PyThreadState_LeaveTracing(PyThreadState_Get());
+	PyGILState_Release(gil);
+}
+#else
+static atomic_bool waiting, queued;
+static atomic_int repeats;
+
+static int step_aside(void *unused);
 
 static void call_main_thread(void)
 {
@@ -66,8 +85,6 @@ PyGILState_STATE gil_take(void)
 {
 	PyGILState_STATE gil;
 
-	if (FREE_THREADED)
-		return PyGILState_Ensure();
 	repeats = 0;
 	waiting = true;
 	call_main_thread();
@@ -75,3 +92,9 @@ PyGILState_STATE gil_take(void)
 	waiting = false;
 	return gil;
 }
+
+void gil_release(PyGILState_STATE gil)
+{
+	PyGILState_Release(gil);
+}
+#endif
