@@ -18,6 +18,8 @@
 
 /* What has just filled a cgroup, and collected, is likely to do so again. */
 #define FADING_MS	2000ULL
+/* Over less time than this, one huge page would look like a flood. */
+#define MIN_BURST_MS	10ULL
 
 DEFINE_MUTEX(extmem_lock);	/* see group.h */
 DEFINE_XARRAY_ALLOC(extmem_groups);
@@ -54,16 +56,17 @@ struct extmem_group *extmem_group_next(struct extmem_group *group, const struct 
 
 static void follow_fall(struct extmem_group *group, const struct extmem_room *old)
 {
-	u64 now = ktime_get_ns(), fall = 0;
+	u64 now = ktime_get_ns(), elapsed = now - group->measured_at, fall = 0;
+	u64 elapsed_ms = elapsed / NSEC_PER_MSEC;
 
 	/* A lower limit takes room away, but nothing is filling it. */
 	if (old->limit == group->room.limit)
 		fall = extmem_policy_minus(old->room, group->room.room);
-	group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall,
-						   now - group->measured_at);
-	group->fastest_rate -= group->fastest_rate / FADING_MS *
-			       min((now - group->measured_at) / NSEC_PER_MSEC, FADING_MS);
-	group->fastest_rate = max(group->fastest_rate, group->fall_rate);
+	group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall, elapsed);
+	group->fastest_rate -= group->fastest_rate / FADING_MS * min(elapsed_ms, FADING_MS);
+	/* Not by the average, in which the pauses for collections hide how fast a burst is. */
+	group->fastest_rate = max(group->fastest_rate,
+				  fall / max(elapsed_ms, MIN_BURST_MS) * MSEC_PER_SEC);
 	group->measured_at = now;
 	if (group->room.room || group->room.soft || !group->had_room_at)
 		group->had_room_at = now;

@@ -43,9 +43,10 @@ static void arm_work(void)
 	struct timerqueue_node *first = timerqueue_getnext(&extmem_schedules);
 	s64 delay = first ? first->expires - ktime_get_ns() : 0;
 
+	/* The timer wheel rounds up by itself. If the work does come early, it is armed again. */
 	if (first && !stopped)
 		mod_delayed_work(queue, &schedules_work,
-				 delay > 0 ? nsecs_to_jiffies(delay) + 1 : 0);
+				 delay > 0 ? max(nsecs_to_jiffies(delay), 1UL) : 0);
 }
 
 static void visit_by(struct extmem_group *domain, u64 when)
