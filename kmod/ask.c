@@ -58,6 +58,7 @@ void extmem_ask(struct extmem_heap *heap, enum extmem_ask ask)
 		request->deadline = ktime_get_ns() + time_to_answer(heap);
 		request->repeat_at = request->deadline;
 		request->anon = heap->process->anon;
+		request->least = (struct extmem_least){ U64_MAX, U64_MAX };
 	}
 	send_request(heap, ask);
 	request->awaited = extmem_heap_asked(heap);
@@ -92,18 +93,22 @@ bool extmem_ask_is_answered(const struct extmem_heap *heap)
 	return heap->request.deadline && served - awaited <= extmem_heap_asked(heap) - awaited;
 }
 
+static void follow_least(struct extmem_least *least, const struct extmem_process *process)
+{
+	least->anon = min(least->anon, process->anon);
+	least->uncharged = min(least->uncharged, process->uncharged);
+}
+
+/* By now a fast process may have refilled what it freed, so growth counts from the least. */
 static void take_answer(struct extmem_heap *heap, u64 now)
 {
-	u64 peak = max(heap->request.anon, heap->answer.at ? heap->answer.peak : 0);
-
-	heap->request = (struct extmem_request){};
 	heap->answer = (struct extmem_answer){
 		.at = now,
-		.peak = peak,
+		.peak = max(heap->request.anon, heap->answer.at ? heap->answer.peak : 0),
 		.total = extmem_page_total(heap->page),
-		.anon = heap->process->anon,
-		.uncharged = heap->process->uncharged,
+		.least = heap->request.least,
 	};
+	heap->request = (struct extmem_request){};
 }
 
 static void follow_answer(struct extmem_heap *heap, u64 now)
@@ -115,17 +120,19 @@ static void follow_answer(struct extmem_heap *heap, u64 now)
 		answer->at = 0;
 	if (total >= answer->total + EXTMEM_MIN_GRANT || total + EXTMEM_MIN_GRANT <= answer->total)
 		answer->total_moved = true;
-	answer->anon = min(answer->anon, heap->process->anon);
-	answer->uncharged = min(answer->uncharged, heap->process->uncharged);
+	follow_least(&answer->least, heap->process);
 }
 
 void extmem_ask_check_answer(struct extmem_heap *heap, u64 now)
 {
 	struct extmem_request *request = &heap->request;
 
-	if (!request->deadline)
+	if (!request->deadline) {
 		follow_answer(heap, now);
-	else if (extmem_ask_is_answered(heap))
+		return;
+	}
+	follow_least(&request->least, heap->process);
+	if (extmem_ask_is_answered(heap))
 		take_answer(heap, now);
 	else
 		request->stalled = now > request->deadline;
@@ -179,9 +186,9 @@ static bool grew_since_answer(const struct extmem_heap *heap, u64 room, u64 fall
 	const struct extmem_process *process = heap->process;
 	const struct extmem_answer *answer = &heap->answer;
 
-	if (!room && !answer->total_moved && process->anon >= answer->anon + EXTMEM_MIN_GRANT)
+	if (!room && !answer->total_moved && process->anon >= answer->least.anon + EXTMEM_MIN_GRANT)
 		return true;
-	return process->unreported >= answer->uncharged + max(left, EXTMEM_MIN_GRANT);
+	return process->unreported >= answer->least.uncharged + max(left, EXTMEM_MIN_GRANT);
 }
 
 /*

@@ -11,11 +11,18 @@
 
 struct sock;
 
+/* The least memory that a process has had at any sample since its heap was asked. */
+struct extmem_least {
+	u64 anon;
+	u64 uncharged;
+};
+
 /* Requests that a heap has yet to answer. Times are in nanoseconds, here and below. */
 struct extmem_request {
 	u64 deadline;		/* of the first; 0 if there is none */
 	u64 repeat_at;
 	u64 anon;		/* of its process, at the first */
+	struct extmem_least least;
 	unsigned int repeats;
 	u32 awaited;		/* the sum of asked[] before any repeat */
 	bool stalled;		/* past the deadline, at the last sample */
@@ -29,9 +36,7 @@ struct extmem_answer {
 	u64 total;
 	bool total_moved;
 	u64 peak;		/* the most anonymous memory at which it was asked */
-	/* The least that its process has had since. */
-	u64 anon;
-	u64 uncharged;
+	struct extmem_least least;
 };
 
 /* Room that EXTMEM_CMD_RESERVE has promised. */

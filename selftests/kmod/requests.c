@@ -173,6 +173,21 @@ TEST(while_there_is_room_a_process_is_asked_again_before_it_is_larger_than_ever)
 	EXPECT_TRUE(within_ms(10000, asked(&heap) > served));
 }
 
+TEST(what_a_process_refills_before_its_answer_is_seen_counts_as_growth)
+{
+	struct heap heap = holder("early", 32 * MiB, 0);
+	char *batch = filled_batch(16 * MiB);
+
+	leave_room("early", SHORT);
+	ASSERT_TRUE(eventually(asked(&heap)));
+	madvise(batch, 16 * MiB, MADV_DONTNEED);
+	sample(&heap);
+	memset(batch, 1, 16 * MiB);
+	sample(&heap);
+	heap.page->served = asked(&heap);
+	EXPECT_TRUE(eventually(asked_as(&heap, EXTMEM_ASK_MODERATE) > 1));
+}
+
 TEST(where_room_never_comes_a_process_that_only_refills_what_it_trimmed_rests)
 {
 	struct heap heap = holder("rest", 32 * MiB, 0);
