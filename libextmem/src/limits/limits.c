@@ -62,14 +62,14 @@ static bool read_files(struct extmem_limits *limits, enum extmem_look how)
 }
 
 /*
- * A heap that waits for a CPU may take its step when the others have taken the room. So all
- * their steps together stay under an eighth of it, if the others are processes like this one.
+ * A heap that waits for a CPU may take its step when the others have taken the room. So the
+ * step shrinks once there are more than four, taking the others to be processes like this one.
  */
 static uint64_t step_among_peers(const struct extmem_reading *reading)
 {
 	uint64_t peers = reading->resident ? reading->others / reading->resident : 0;
 
-	return extmem_ceiling_step(reading->room / MAX(peers / 4, 1));
+	return extmem_ceiling_step(4 * reading->room / MAX(1 + peers, 4));
 }
 
 /* With no module to say when the room shrinks, the heap has to look again by itself. */
