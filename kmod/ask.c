@@ -99,14 +99,22 @@ static void follow_least(struct extmem_least *least, const struct extmem_process
 	least->uncharged = min(least->uncharged, process->uncharged);
 }
 
-/* By now a fast process may have refilled what it freed, so growth counts from the least. */
+/*
+ * By now a fast process may have refilled what it freed, so growth counts from the least. But
+ * uncharged memory also rises when charges are released, and only what is resident is growth.
+ */
 static void take_answer(struct extmem_heap *heap, u64 now)
 {
+	struct extmem_least least = heap->request.least;
+	u64 refilled = heap->process->anon - least.anon;
+
+	least.uncharged = max(least.uncharged,
+			      extmem_policy_minus(heap->process->uncharged, refilled));
 	heap->answer = (struct extmem_answer){
 		.at = now,
 		.peak = max(heap->request.anon, heap->answer.at ? heap->answer.peak : 0),
 		.total = extmem_page_total(heap->page),
-		.least = heap->request.least,
+		.least = least,
 	};
 	heap->request = (struct extmem_request){};
 }

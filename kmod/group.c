@@ -64,9 +64,9 @@ static void follow_fall(struct extmem_group *group, const struct extmem_room *ol
 		fall = extmem_policy_minus(old->room, group->room.room);
 	group->fall_rate = extmem_policy_fall_rate(group->fall_rate, fall, elapsed);
 	group->fastest_rate -= group->fastest_rate / FADING_MS * min(elapsed_ms, FADING_MS);
-	/* Not by the average, in which the pauses for collections hide how fast a burst is. */
-	group->fastest_rate = max(group->fastest_rate,
-				  fall / max(elapsed_ms, MIN_BURST_MS) * MSEC_PER_SEC);
+	/* In the average, the pauses for collections hide how fast a burst is. */
+	group->fastest_rate = max3(group->fastest_rate, group->fall_rate,
+				   fall / max(elapsed_ms, MIN_BURST_MS) * MSEC_PER_SEC);
 	group->measured_at = now;
 	if (group->room.room || group->room.soft || !group->had_room_at)
 		group->had_room_at = now;

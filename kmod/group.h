@@ -51,7 +51,7 @@ struct extmem_group {
 	struct extmem_room room;
 	struct extmem_cache_walk walk;
 	u64 fall_rate;			/* of room, in bytes a second */
-	u64 fastest_rate;		/* between two measurements, fading over seconds */
+	u64 fastest_rate;		/* of those or of a burst, fading over seconds */
 	u64 had_room_at;		/* or when it was first measured */
 
 	/* Of a domain, as of its last sample. */

@@ -43,7 +43,7 @@ static void arm_work(void)
 	struct timerqueue_node *first = timerqueue_getnext(&extmem_schedules);
 	s64 delay = first ? first->expires - ktime_get_ns() : 0;
 
-	/* The timer wheel rounds up by itself. If the work does come early, it is armed again. */
+	/* The timer wheel rounds up by itself, so the work comes within a tick either way. */
 	if (first && !stopped)
 		mod_delayed_work(queue, &schedules_work,
 				 delay > 0 ? max(nsecs_to_jiffies(delay), 1UL) : 0);
@@ -173,7 +173,7 @@ static void run_schedules(struct work_struct *work)
 
 	mutex_lock(&extmem_lock);
 	first = timerqueue_getnext(&extmem_schedules);
-	if (first && first->expires <= ktime_get_ns()) {
+	if (first && first->expires <= ktime_get_ns() + TICK_NSEC) {
 		timerqueue_del(&extmem_schedules, first);
 		visit(container_of(first, struct extmem_group, schedule.timer));
 	}
