@@ -248,6 +248,18 @@ static pid_t start_blocked_writer(int pipe_fd)
 	_exit(write(pipe_fd, bytes, sizeof(bytes)) < 0);
 }
 
+/*
+ * Removing a tracepoint's first or second probe patches the code around it, which QEMU 7.2 does
+ * not always survive while another CPU runs that code. So give the module's probe company.
+ */
+static void add_reclaim_probes(void)
+{
+	must(write_file(TRACING "options/record-cmd", "0"));
+	must(!mkdir(TRACING "instances/a", 0755) && !mkdir(TRACING "instances/b", 0755));
+	must(write_file(TRACING "instances/a/set_event", "mm_vmscan_memcg_reclaim_end"));
+	must(write_file(TRACING "instances/b/set_event", "mm_vmscan_memcg_reclaim_end"));
+}
+
 TEST_F(holds, the_module_unloads_in_the_middle_of_an_episode)
 {
 	struct scene scene;
@@ -255,6 +267,7 @@ TEST_F(holds, the_module_unloads_in_the_middle_of_an_episode)
 	pid_t writer;
 
 	must(!pipe(ends));
+	add_reclaim_probes();
 	cgroup_make("unloaded", "64M");
 	writer = start_blocked_writer(ends[1]);
 	await_stop(writer);
@@ -265,6 +278,7 @@ TEST_F(holds, the_module_unloads_in_the_middle_of_an_episode)
 	EXPECT_NE(0, await_hogs(&scene));
 	end_child(writer);
 	end_scene(&scene);
+	must(!rmdir(TRACING "instances/a") && !rmdir(TRACING "instances/b"));
 	ASSERT_EQ(0, system("insmod \"$EXTMEM_KO\""));
 }
 
