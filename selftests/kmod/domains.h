@@ -35,6 +35,18 @@ static inline void use_memory(uint64_t bytes)
 		  -1, 0) != MAP_FAILED);
 }
 
+/* In small pages, each by a fault of its own. */
+static inline char *touch_memory(uint64_t bytes)
+{
+	char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
+
+	must(memory != MAP_FAILED && !madvise(memory, bytes, MADV_NOHUGEPAGE));
+	for (uint64_t at = 0; at < bytes; at += 4 * KiB)
+		((volatile char *)memory)[at] = 1;
+	return memory;
+}
+
 static inline struct heap heap_in(const char *name, const char *limit)
 {
 	cgroup_make(name, limit);

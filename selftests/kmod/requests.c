@@ -149,18 +149,10 @@ TEST(with_no_room_a_heap_that_answered_is_asked_again_once_its_process_grows)
 	EXPECT_TRUE(within_ms(10000, asked(&heap) > served));
 }
 
-static char *filled_batch(size_t bytes)
-{
-	char *batch = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	must(batch != MAP_FAILED && !madvise(batch, bytes, MADV_NOHUGEPAGE));
-	return memset(batch, 1, bytes);
-}
-
 TEST(while_there_is_room_a_process_is_asked_again_before_it_is_larger_than_ever)
 {
 	struct heap heap = holder("refill", 32 * MiB, 0);
-	char *batch = filled_batch(16 * MiB);
+	char *batch = touch_memory(16 * MiB);
 	uint32_t served;
 
 	leave_room("refill", SHORT);
@@ -176,7 +168,7 @@ TEST(while_there_is_room_a_process_is_asked_again_before_it_is_larger_than_ever)
 TEST(what_a_process_refills_before_its_answer_is_seen_counts_as_growth)
 {
 	struct heap heap = holder("early", 32 * MiB, 0);
-	char *batch = filled_batch(16 * MiB);
+	char *batch = touch_memory(16 * MiB);
 
 	leave_room("early", SHORT);
 	ASSERT_TRUE(eventually(asked(&heap)));
@@ -191,7 +183,7 @@ TEST(what_a_process_refills_before_its_answer_is_seen_counts_as_growth)
 TEST(where_room_never_comes_a_process_that_only_refills_what_it_trimmed_rests)
 {
 	struct heap heap = holder("rest", 32 * MiB, 0);
-	char *batch = filled_batch(2 * MiB);
+	char *batch = touch_memory(2 * MiB);
 	uint64_t end;
 	uint32_t before;
 

@@ -96,16 +96,6 @@ static inline void start_collector(struct scene *scene)
 		kill(scene->collector, SIGCONT);
 }
 
-static inline void touch_memory(uint64_t bytes)
-{
-	char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			    -1, 0);
-
-	must(memory != MAP_FAILED && !madvise(memory, bytes, MADV_NOHUGEPAGE));
-	for (uint64_t at = 0; at < bytes; at += 4 * KiB)
-		((volatile char *)memory)[at] = 1;
-}
-
 /* Each stops when it has its part. The OOM killer prefers them. */
 static inline void start_hogs(struct scene *scene, int count)
 {
